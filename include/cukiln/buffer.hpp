@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cukiln/stream.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace cukiln {
+
+/// A CUdeviceptr as the `T*` that a kernel takes.
+template <class T>
+[[nodiscard]] T* device_ptr(unsigned long long address) noexcept {
+  return reinterpret_cast<T*>(static_cast<std::uintptr_t>(address));
+}
+
+/// Device memory in the current context, copied byte for byte and only when asked. A const Buffer
+/// passes as `const T*` only. Its destruction waits for work in flight.
+///
+/// Copies take their turn on `stream` and return when done. They cover the first `data.size()`
+/// elements, and throw ArgumentError if the buffer has fewer. All calls may throw DriverError.
+template <class T>
+class Buffer {
+public:
+  using value_type = T;
+
+  Buffer() = default;
+  /// The elements are not initialised.
+  explicit Buffer(std::size_t size) : memory_(detail::allocate(size, sizeof(T))), size_(size) {}
+  explicit Buffer(std::span<const T> data) : Buffer(data.size()) { upload(data); }
+
+  void upload(std::span<const T> data, StreamView stream = {}) {
+    detail::upload(extent(), data.data(), data.size(), stream.native());
+  }
+  void download(std::span<T> data, StreamView stream = {}) const {
+    detail::download(extent(), data.data(), data.size(), stream.native());
+  }
+  [[nodiscard]] std::vector<T> download(StreamView stream = {}) const {
+    std::vector<T> all(size());
+    download(all, stream);
+    return all;
+  }
+
+  [[nodiscard]] std::size_t size() const noexcept { return data() ? size_ : 0; }
+  /// A device pointer.
+  [[nodiscard]] T* data() noexcept { return memory_.get<T>(); }
+  [[nodiscard]] const T* data() const noexcept { return memory_.get<T>(); }
+
+private:
+  [[nodiscard]] detail::Extent extent() const { return {memory_.get<void>(), size(), sizeof(T)}; }
+
+  detail::Resource memory_;
+  std::size_t size_ = 0;
+};
+
+}  // namespace cukiln

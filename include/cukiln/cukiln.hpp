@@ -1,0 +1,11 @@
+// Load a .cu file by name and launch its kernels with checked arguments.
+#pragma once
+
+#include <cukiln/buffer.hpp>
+#include <cukiln/error.hpp>
+#include <cukiln/kernel.hpp>
+#include <cukiln/loader.hpp>
+#include <cukiln/log.hpp>
+#include <cukiln/module.hpp>
+#include <cukiln/stream.hpp>
+#include <cukiln/vector.hpp>

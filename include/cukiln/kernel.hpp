@@ -1,0 +1,87 @@
+#pragma once
+
+#include <cukiln/compiled.hpp>
+#include <cukiln/detail/passable.hpp>
+#include <cukiln/launch_config.hpp>
+
+#include <cstddef>
+#include <memory>
+#include <utility>
+
+struct CUfunc_st;
+
+namespace cukiln {
+
+namespace detail {
+class KernelState;
+}
+
+/// What a kernel uses on the current device.
+struct KernelAttributes {
+  int registers = 0;
+  /// Static shared memory of a block, and local memory of a thread.
+  std::size_t shared_bytes = 0;
+  std::size_t local_bytes = 0;
+  int max_block_threads = 0;
+};
+
+/// A cheap handle that keeps its module alive. Thread-safe. It works in the calling thread's
+/// current context, or in device 0's primary context if there is none.
+class CUKILN_API Kernel {
+public:
+  /// An empty handle, on which every call throws ArgumentError.
+  Kernel() = default;
+  explicit operator bool() const noexcept { return state_ != nullptr; }
+
+  /// Queues the kernel on `config.stream`. Throws ArgumentError if an argument does not suit its
+  /// parameter or `config` passes a limit, and DriverError.
+  template <class... Args>
+  void launch(const LaunchConfig& config, Args&&... args) const {
+    launch_lowered(config, detail::lower(std::forward<Args>(args))...);
+  }
+
+  [[nodiscard]] KernelInfo info() const;
+  /// These two load the module into the current context, and throw DriverError.
+  [[nodiscard]] KernelAttributes attributes() const;
+  [[nodiscard]] CUfunc_st* native() const;
+
+private:
+  friend class Module;
+  explicit Kernel(std::shared_ptr<detail::KernelState> state) : state_(std::move(state)) {}
+
+  template <class... Args>
+  void launch_lowered(const LaunchConfig& config, Args&&... args) const {
+    detail::Slot slots[] = {detail::ArgumentFor<Args>::slot(args)..., {}};
+    void* params[sizeof...(Args) + 1];
+    launch_erased(config, detail::type_list<Args...>, slots, params);
+  }
+  void launch_erased(const LaunchConfig& config, const detail::HostType* const* types,
+                     detail::Slot* slots, void** params) const;
+  [[nodiscard]] detail::KernelState& state() const;
+
+  std::shared_ptr<detail::KernelState> state_;
+};
+
+template <class Signature>
+class TypedKernel;
+
+/// A kernel whose signature was checked at look-up, so that a wrong argument is a compile error.
+template <class... Params>
+class TypedKernel<void(Params...)> : public Kernel {
+public:
+  TypedKernel() = default;
+
+  /// An integer that does not fit its parameter is still an ArgumentError.
+  template <class... Args>
+  requires(sizeof...(Args) == sizeof...(Params) &&
+           (detail::PassableAs<Args, Params> && ...)) void launch(const LaunchConfig& config,
+                                                                  Args&&... args) const {
+    Kernel::launch(config, std::forward<Args>(args)...);
+  }
+
+private:
+  friend class Module;
+  explicit TypedKernel(Kernel kernel) : Kernel(std::move(kernel)) {}
+};
+
+}  // namespace cukiln

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cukiln/error.hpp>
+#include <cukiln/stream.hpp>
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <string>
+
+namespace cukiln {
+
+namespace detail {
+template <class To, std::integral From>
+constexpr To narrow(From value, const char* what) {
+  const auto bits = static_cast<std::uint64_t>(+value);
+  if ((value != From{} && value < From{1}) || bits > std::numeric_limits<To>::max()) {
+    throw ArgumentError(std::string(what) + " of " + std::to_string(value) + " is outside 0 to " +
+                        std::to_string(std::numeric_limits<To>::max()));
+  }
+  return static_cast<To>(bits);
+}
+}  // namespace detail
+
+/// One to three integers of any type, or CUDA's dim3.
+/// Throws ArgumentError for one that is negative or needs more than 32 bits.
+struct Dim3 {
+  constexpr Dim3() = default;
+  template <std::integral X, std::integral Y = unsigned, std::integral Z = unsigned>
+  constexpr Dim3(X nx, Y ny = 1, Z nz = 1)
+      : x(detail::narrow<unsigned>(nx, "a dimension")),
+        y(detail::narrow<unsigned>(ny, "a dimension")),
+        z(detail::narrow<unsigned>(nz, "a dimension")) {}
+  template <class D>
+  requires std::integral<decltype(D::z)>
+  constexpr Dim3(const D& other) : Dim3(other.x, other.y, other.z) {}
+
+  bool operator==(const Dim3&) const = default;
+
+  unsigned x = 1;
+  unsigned y = 1;
+  unsigned z = 1;
+};
+
+/// For designated initialisers. Later releases only append members.
+struct LaunchConfig {
+  Dim3 grid{};
+  Dim3 block{};
+  /// Dynamic shared memory. More than 48 KiB needs no further step.
+  std::size_t shared_bytes = 0;
+  StreamView stream{};
+  /// If set, `grid.x` is worked out from it: see cover().
+  std::optional<std::uint64_t> threads{};
+};
+
+/// At least `threads` threads along x, so the kernel must check its index; none launches nothing.
+/// The block size is the one with the best occupancy, unless `rest` gives one above 1:
+/// `cover(n, {.block = 128, .stream = s})`. Throws ArgumentError for a negative count.
+template <std::integral N>
+[[nodiscard]] constexpr LaunchConfig cover(N threads, LaunchConfig rest = {}) {
+  rest.threads = detail::narrow<std::uint64_t>(threads, "a thread count");
+  return rest;
+}
+
+}  // namespace cukiln

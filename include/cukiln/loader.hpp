@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cukiln/compiled.hpp>
+#include <cukiln/module.hpp>
+#include <cukiln/options.hpp>
+
+#include <filesystem>
+#include <memory>
+
+namespace cukiln {
+
+/// Finds, compiles and caches kernel files. Thread-safe. Its modules and kernels may outlive it.
+///
+/// `name` is a path that is absolute or starts with "./" or "../", or else is looked for in each
+/// search path and last in the working directory. ".cu" may be left out. A ".ptx" or ".cubin"
+/// file is taken as it is.
+///
+/// Both load and compile throw NotFoundError, CompileError, ArgumentError (a bad option),
+/// SetupError and DriverError.
+class CUKILN_API Loader {
+public:
+  /// Reads the environment, and touches neither the driver nor NVRTC.
+  /// Throws ArgumentError for a bad option or variable.
+  explicit Loader(const LoaderOptions& options = {});
+  ~Loader();
+  Loader(Loader&&) noexcept;
+  Loader& operator=(Loader&&) noexcept;
+
+  /// While its inputs are unchanged, a file with the same options gives the same module, and so
+  /// the same device variables. Warnings go to the log.
+  [[nodiscard]] Module load(const std::filesystem::path& name,
+                            const CompileOptions& options = {}) const;
+  [[nodiscard]] Module load(const Source& source, const CompileOptions& options = {}) const;
+
+  /// Needs no GPU if `options.arch` is set. Warnings are in the result.
+  Compiled compile(const std::filesystem::path& name, const CompileOptions& options = {}) const;
+  Compiled compile(const Source& source, const CompileOptions& options = {}) const;
+
+private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace cukiln

@@ -1,0 +1,82 @@
+// The aggregates here are for designated initialisers. Later releases only append members.
+#pragma once
+
+#include <cukiln/detail/export.h>
+
+#include <chrono>
+#include <concepts>
+#include <cstddef>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace cukiln {
+
+enum class Rebuild {
+  if_changed,  ///< Compile unless the cache holds a result for exactly these inputs.
+  always,      ///< Compile, and replace what the cache holds.
+  never,       ///< Compile nothing: a miss is a NotFoundError.
+};
+
+/// A macro: `{"FAST"}`, `{"TYPE", "float"}`, `{"TILE", 64}` or `{"GAIN", 0.5f}`.
+struct CUKILN_API Define {
+  Define(std::string macro, std::string text = "1")
+      : name(std::move(macro)), value(std::move(text)) {}
+  template <std::integral T>
+  Define(std::string macro, T number) : name(std::move(macro)), value(std::to_string(number)) {}
+  /// The macro has the type and the exact value of `number`, whatever the locale.
+  /// Throws ArgumentError unless it is finite.
+  Define(std::string macro, float number);
+  Define(std::string macro, double number);
+
+  std::string name;
+  std::string value;
+};
+
+struct CompileOptions {
+  std::vector<Define> defines{};
+  /// Searched in order, before the toolkit's folders. Relative to the working directory.
+  std::vector<std::filesystem::path> include_paths{};
+  /// "sm_90" or "sm_90a" for a cubin, "compute_90" for PTX. Empty: the current device.
+  std::string arch{};
+  /// The C++ standard: 11, 14, 17 or 20.
+  int standard = 17;
+  bool fast_math = false;
+  bool line_info = false;
+  /// Template instances to build into the module, such as "scale<float, 4>".
+  std::vector<std::string> kernels{};
+  /// Further compiler flags, which win over the members above.
+  std::vector<std::string> flags{};
+  /// CUKILN_REBUILD overrides this.
+  Rebuild rebuild = Rebuild::if_changed;
+};
+
+struct LoaderOptions {
+  /// Where files are looked for by name, in order. Empty: CUKILN_PATH, else the working directory.
+  std::vector<std::filesystem::path> search_paths{};
+  /// Empty: CUKILN_CACHE_DIR, else `cukiln` in the XDG cache folder.
+  std::filesystem::path cache_dir{};
+  /// The toolkit. Empty: CUKILN_CUDA_HOME, else CUDA_HOME, else the usual places.
+  std::filesystem::path cuda_home{};
+  /// Synchronise after every launch and check every raw pointer. Unset: CUKILN_DEBUG.
+  std::optional<bool> debug{};
+  /// How many compiles may run at once. 0: one for each core that the process may use.
+  unsigned jobs = 0;
+  /// A compile that passes either limit is stopped and reported as a CompileError.
+  std::chrono::milliseconds compile_time_limit = std::chrono::minutes(10);
+  std::size_t compile_memory_limit = std::size_t{16} << 30;
+};
+
+/// Source text that is in no file.
+struct Source {
+  /// What diagnostics call it.
+  std::string name = "source.cu";
+  std::string text{};
+  /// Name to text. Found by #include, before the include paths.
+  std::map<std::string, std::string> headers{};
+};
+
+}  // namespace cukiln

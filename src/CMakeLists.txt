@@ -1,0 +1,61 @@
+include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
+
+# What code inside the project needs, and consumers do not.
+add_library(cukiln_inside INTERFACE)
+target_include_directories(cukiln_inside INTERFACE ${PROJECT_SOURCE_DIR}/include .)
+target_include_directories(cukiln_inside SYSTEM INTERFACE ${XXHASH_INCLUDE_DIR})
+target_link_libraries(cukiln_inside INTERFACE spdlog::spdlog Threads::Threads ${CMAKE_DL_LIBS})
+
+# Part of every cache key: all the code that decides what a compile gives and how it is stored.
+file(GLOB_RECURSE keyed CONFIGURE_DEPENDS
+  base/* cache/* compile/* worker/* ${PROJECT_SOURCE_DIR}/include/cukiln/device/*)
+add_custom_command(OUTPUT worker_hash.cpp DEPENDS ${keyed} VERBATIM
+  COMMAND ${CMAKE_COMMAND} -DOUT=worker_hash.cpp "-DFILES=${keyed}"
+          -P ${PROJECT_SOURCE_DIR}/cmake/HashSources.cmake)
+
+# What both the library and the worker use. The worker replaces fopen and limits its own address
+# space, so it is built without sanitizers, and a sanitised build compiles these twice.
+set(common_sources
+  base/diagnostics.cpp base/elf.cpp base/files.cpp base/hash.cpp base/text.cpp base/type_name.cpp
+  compile/channel.cpp compile/image.cpp compile/ptx.cpp ${CMAKE_CURRENT_BINARY_DIR}/worker_hash.cpp)
+add_library(cukiln_common OBJECT ${common_sources})
+target_link_libraries(cukiln_common PUBLIC cukiln_inside)
+
+file(GLOB_RECURSE worker_sources CONFIGURE_DEPENDS worker/*.cpp)
+add_executable(cukiln-worker ${worker_sources})
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize" OR NOT PROJECT_IS_TOP_LEVEL)
+  target_sources(cukiln-worker PRIVATE ${common_sources})
+  add_dependencies(cukiln-worker cukiln_common)
+else()
+  target_link_libraries(cukiln-worker PRIVATE cukiln_common)
+endif()
+target_link_libraries(cukiln-worker PRIVATE cukiln_inside)
+target_compile_options(cukiln-worker PRIVATE -fno-sanitize=all)
+target_link_options(cukiln-worker PRIVATE -fno-sanitize=all $<$<NOT:$<CONFIG:Debug>>:-s>
+  LINKER:--as-needed,--export-dynamic)
+set_target_properties(cukiln-worker PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY $<1:${CMAKE_CURRENT_BINARY_DIR}> INSTALL_RPATH_USE_LINK_PATH ON)
+cukiln_embed_headers(cukiln-worker cukiln_headers
+  ${CMAKE_CURRENT_SOURCE_DIR}/compile/headers * ${PROJECT_SOURCE_DIR}/include cukiln/device/*)
+
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
+  base/*.cpp cache/*.cpp compile/*.cpp driver/*.cpp launch/*.cpp loader/*.cpp)
+list(REMOVE_ITEM sources ${common_sources})
+add_library(cukiln_objects OBJECT ${sources})
+target_link_libraries(cukiln_objects PUBLIC cukiln_inside)
+cukiln_embed_file(cukiln_objects cukiln_worker ${CMAKE_CURRENT_BINARY_DIR}/cukiln-worker)
+add_dependencies(cukiln_objects cukiln-worker)
+set(objects $<TARGET_OBJECTS:cukiln_objects> $<TARGET_OBJECTS:cukiln_common>)
+
+add_library(cukiln ${objects})
+add_library(cukiln::cukiln ALIAS cukiln)
+target_compile_features(cukiln PUBLIC cxx_std_20)
+target_include_directories(cukiln PUBLIC
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_link_libraries(cukiln PRIVATE spdlog::spdlog Threads::Threads ${CMAKE_DL_LIBS})
+set_target_properties(cukiln PROPERTIES VERSION ${PROJECT_VERSION}
+  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+
+# The same code with nothing hidden, for the command and the tests.
+add_library(cukiln_whole STATIC EXCLUDE_FROM_ALL ${objects})
+target_link_libraries(cukiln_whole PUBLIC cukiln_inside)

@@ -1,0 +1,110 @@
+// The plain data that the compiler, the cache and the launcher share.
+#pragma once
+
+#include "base/files.hpp"
+#include "base/hash.hpp"
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <tuple>
+#include <vector>
+
+namespace cukiln::detail {
+
+enum class TypeKind : std::uint8_t {
+  value,  // a struct, enum or array, or void
+  boolean,
+  signed_integer,
+  unsigned_integer,
+  floating,
+  pointer,
+  reference,
+  view,
+  unknown,       // a ready-made image gave only a size
+  unknown_bits,  // ...and that it is an integer or a pointer
+};
+
+struct TypeLevel {
+  TypeKind kind = TypeKind::unknown;
+  /// As demangled, without the outermost const.
+  std::string name{};
+  bool is_const = false;
+  /// 0 where the type is incomplete or the image does not tell.
+  std::uint64_t size = 0;
+  std::uint64_t align = 0;
+
+  bool operator==(const TypeLevel&) const = default;
+  static auto fields(auto& s) { return std::tie(s.kind, s.name, s.is_const, s.size, s.align); }
+};
+
+/// A type, then what it points to, refers to or views, and so on inwards. Never empty.
+using DeviceTypeInfo = std::vector<TypeLevel>;
+
+struct KernelRecord {
+  std::string name{};
+  std::string symbol{};
+  std::vector<DeviceTypeInfo> params{};
+  /// Empty, or one for each parameter, where a scan of the source found them.
+  std::vector<std::string> param_names{};
+  /// False if the compiler could not be made to spell the parameters. Such a kernel is refused.
+  bool described = true;
+  /// The user's variables that it can reach, by symbol.
+  std::vector<std::string> variables{};
+
+  static auto fields(auto& s) {
+    return std::tie(s.name, s.symbol, s.params, s.param_names, s.described, s.variables);
+  }
+};
+
+struct VariableRecord {
+  std::string name{};
+  std::string symbol{};
+  std::uint64_t size = 0;
+  /// Of the elements, if it is an array.
+  TypeLevel type{};
+
+  static auto fields(auto& s) { return std::tie(s.name, s.symbol, s.size, s.type); }
+};
+
+struct Artifact {
+  /// "sm_..." for a cubin, "compute_..." for PTX.
+  std::string arch{};
+  std::string image{};
+  std::vector<KernelRecord> kernels{};
+  std::vector<VariableRecord> variables{};
+  /// The symbol of each instance that was asked for, by its expression.
+  std::map<std::string, std::string> instances{};
+  /// The names of kernel templates.
+  std::vector<std::string> templates{};
+  std::string log{};
+
+  static auto fields(auto& s) {
+    return std::tie(s.arch, s.image, s.kernels, s.variables, s.instances, s.templates, s.log);
+  }
+};
+
+enum class Seen : std::uint8_t { absent, present, read };
+
+/// One path that the compiler looked at, spelled as it did.
+struct Observation {
+  std::string path{};
+  Seen seen = Seen::absent;
+  Hash hash{};
+  Stamp stamp{};
+  bool settled = false;
+
+  static auto fields(auto& s) { return std::tie(s.path, s.seen, s.hash, s.stamp, s.settled); }
+};
+
+/// A compile's result, with all that it depends on besides the request.
+struct Outcome {
+  Artifact artifact{};
+  std::vector<Observation> inputs{};
+  /// It holds only where it was made: the image or a source spells out one of the folders.
+  bool pinned = false;
+
+  static auto fields(auto& s) { return std::tie(s.artifact, s.inputs, s.pinned); }
+};
+
+}  // namespace cukiln::detail

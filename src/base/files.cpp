@@ -1,0 +1,105 @@
+#include "base/files.hpp"
+
+#include "base/text.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <chrono>
+#include <cstdlib>
+#include <system_error>
+
+namespace cukiln::detail {
+namespace {
+
+std::int64_t nanoseconds(const timespec& time) {
+  // Unsigned, so that a date centuries away wraps instead of overflowing.
+  return static_cast<std::int64_t>(static_cast<std::uint64_t>(time.tv_sec) * 1'000'000'000U +
+                                   static_cast<std::uint64_t>(time.tv_nsec));
+}
+
+[[noreturn]] void cannot_read(const std::string& path, const std::string& why) {
+  throw FileError(fmt::format("cannot read {}: {}", path, why));
+}
+
+}  // namespace
+
+Descriptor::~Descriptor() {
+  if (fd_ >= 0) ::close(fd_);
+}
+
+Stamp Stamp::of(const struct stat& status) {
+  return {status.st_dev, status.st_ino, status.st_size, nanoseconds(status.st_mtim),
+          nanoseconds(status.st_ctim)};
+}
+
+std::optional<Stamp> stamp_file(const char* path, int folder) {
+  struct stat status {};
+  if (::fstatat(folder, path, &status, 0) != 0 || S_ISDIR(status.st_mode)) return std::nullopt;
+  return Stamp::of(status);
+}
+
+std::optional<FileContent> read_file(const std::string& path, std::size_t limit) {
+  const auto settled_before = std::chrono::system_clock::now() - std::chrono::seconds(2);
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
+  struct stat status {};
+  if (!file || ::fstat(file.get(), &status) != 0) {
+    const int error = errno;
+    if (error == ENOENT || !stamp_file(path.c_str())) return std::nullopt;
+    cannot_read(path, error_text(error));
+  }
+  if (S_ISDIR(status.st_mode)) return std::nullopt;
+  if (!S_ISREG(status.st_mode)) cannot_read(path, "it is a pipe or a device, not a regular file");
+  const auto size = static_cast<std::size_t>(status.st_size);
+  if (size > limit) {
+    cannot_read(path, fmt::format("it has {} bytes, and the limit is {}", size, limit));
+  }
+
+  FileContent content{std::string(size, '\0'), Stamp::of(status)};
+  std::size_t done = 0;
+  while (done < size) {
+    const ssize_t count = ::read(file.get(), content.bytes.data() + done, size - done);
+    if (count == 0) break;
+    if (count < 0 && errno != EINTR) cannot_read(path, error_text(errno));
+    if (count > 0) done += static_cast<std::size_t>(count);
+  }
+  content.bytes.resize(done);
+  const std::chrono::nanoseconds changed(std::max(content.stamp.mtime_ns, content.stamp.ctime_ns));
+  content.settled = changed < settled_before.time_since_epoch();
+  return content;
+}
+
+void write_all(int fd, std::string_view bytes, const std::string& path) {
+  while (!bytes.empty()) {
+    const ssize_t count = ::write(fd, bytes.data(), bytes.size());
+    if (count < 0 && errno != EINTR) {
+      throw FileError(fmt::format("cannot write {}: {}", path, error_text(errno)));
+    }
+    if (count > 0) bytes.remove_prefix(static_cast<std::size_t>(count));
+  }
+}
+
+std::string absolute_path(const std::filesystem::path& path) {
+  std::string whole = path.native();
+  if (!path.is_absolute()) {
+    std::error_code error;
+    whole = std::filesystem::current_path(error).native() + '/' + whole;
+    if (error) throw NotFoundError("the working directory is unusable: " + error.message());
+  }
+  std::string clean;
+  for (const std::string_view part : split(whole, '/')) {
+    if (!part.empty() && part != ".") clean.append("/").append(part);
+  }
+  return clean.empty() ? "/" : clean;
+}
+
+std::string error_text(int error_number) { return std::generic_category().message(error_number); }
+
+std::string environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value ? value : "";
+}
+
+}  // namespace cukiln::detail

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <cukiln/error.hpp>
+
+#include <fcntl.h>
+
+#include <compare>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <utility>
+
+struct stat;
+
+namespace cukiln::detail {
+
+/// A source file or header past this size is refused.
+constexpr std::size_t max_source_bytes = std::size_t{256} << 20;
+/// So is an image, a cache entry or a message past this one.
+constexpr std::size_t max_blob_bytes = std::size_t{2} << 30;
+
+class FileError : public Error {
+public:
+  using Error::Error;
+};
+
+class Descriptor {
+public:
+  explicit Descriptor(int fd = -1) noexcept : fd_(fd) {}
+  Descriptor(Descriptor&& other) noexcept : fd_(other.release()) {}
+  Descriptor& operator=(Descriptor other) noexcept {
+    std::swap(fd_, other.fd_);
+    return *this;
+  }
+  ~Descriptor();
+
+  explicit operator bool() const noexcept { return fd_ >= 0; }
+  [[nodiscard]] int get() const noexcept { return fd_; }
+  int release() noexcept { return std::exchange(fd_, -1); }
+
+private:
+  int fd_;
+};
+
+/// What `stat` says of a file. While it stays the same, so does the content, provided that the
+/// file had settled: a write within the clock's tick of the last one changes no time.
+struct Stamp {
+  std::uint64_t device = 0;
+  std::uint64_t inode = 0;
+  std::int64_t size = 0;
+  std::int64_t mtime_ns = 0;
+  std::int64_t ctime_ns = 0;
+
+  auto operator<=>(const Stamp&) const = default;
+  static auto fields(auto& s) {
+    return std::tie(s.device, s.inode, s.size, s.mtime_ns, s.ctime_ns);
+  }
+  static Stamp of(const struct stat& status);
+};
+
+struct FileContent {
+  std::string bytes;
+  Stamp stamp;
+  /// The file had not changed for two seconds before the read, so `stamp` may stand for `bytes`.
+  bool settled = false;
+};
+
+/// Nothing if `path` is missing or a folder, which an #include treats alike. Follows links.
+std::optional<Stamp> stamp_file(const char* path, int folder = AT_FDCWD);
+
+/// Nothing where stamp_file gives nothing. Throws FileError, without blocking, for a file that
+/// cannot be read, is not a regular file or is larger than `limit`.
+std::optional<FileContent> read_file(const std::string& path, std::size_t limit = max_source_bytes);
+
+/// Throws FileError.
+void write_all(int fd, std::string_view bytes, const std::string& path);
+
+/// Absolute, with no "." and no final slash. ".." stays, as it may follow a symbolic link.
+std::string absolute_path(const std::filesystem::path& path);
+
+std::string error_text(int error_number);
+/// Empty if unset.
+std::string environment(const char* name);
+
+}  // namespace cukiln::detail

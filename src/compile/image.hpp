@@ -1,0 +1,21 @@
+// What a cubin or PTX says of itself. The compiler's own answers are fuller: see worker/probes.hpp.
+#pragma once
+
+#include "base/artifact.hpp"
+#include "compile/ptx.hpp"
+
+#include <string>
+
+namespace cukiln::detail {
+
+/// Names, symbols and sizes, with no types and no image. Both throw CorruptData.
+Artifact outline_ptx(const Ptx& ptx);
+Artifact outline_cubin(std::string_view cubin);
+
+/// A ready-made image, with the types that its mangled names give. Throws CompileError.
+Artifact read_image(const std::string& path, std::string bytes);
+
+/// Whether the compiler or one of the libraries that come with it defined this variable.
+bool is_library_variable(const VariableRecord& variable);
+
+}  // namespace cukiln::detail

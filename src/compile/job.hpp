@@ -1,0 +1,84 @@
+// What the host and a worker say to each other.
+#pragma once
+
+#include "base/artifact.hpp"
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <vector>
+
+namespace cukiln::detail {
+
+/// Paths under this exist only in a worker's memory.
+constexpr std::string_view virtual_folder = "/__cukiln__/";
+/// Holds a Source and its headers.
+constexpr std::string_view memory_folder = "/__cukiln__/memory";
+
+constexpr int worker_socket = 3;
+/// The exit status of a worker that is not from the build that started it.
+constexpr int worker_mismatch = 78;
+
+struct Toolchain {
+  std::string nvrtc{};
+  std::string builtins{};
+  /// Empty if the toolkit has none.
+  std::string nvjitlink{};
+  std::vector<std::string> include_dirs{};
+  /// Of the three libraries together.
+  Hash identity{};
+
+  static auto fields(auto& s) {
+    return std::tie(s.nvrtc, s.builtins, s.nvjitlink, s.include_dirs, s.identity);
+  }
+};
+
+/// CompileOptions in canonical form, with no path in them.
+struct Settings {
+  /// As NVRTC takes them.
+  std::vector<std::string> flags{};
+  std::vector<std::string> instances{};
+
+  static auto fields(auto& s) { return std::tie(s.flags, s.instances); }
+};
+
+struct Job {
+  Toolchain toolchain{};
+  std::string path{};
+  std::string source{};
+  /// By name within memory_folder.
+  std::map<std::string, std::string> memory_files{};
+  /// The user's, absolute.
+  std::vector<std::string> include_dirs{};
+  Settings settings{};
+  std::string arch{};
+  /// `arch` is a device's, so PTX for an older target will do if NVRTC does not know it.
+  bool arch_of_device = false;
+
+  static auto fields(auto& s) {
+    return std::tie(s.toolchain, s.path, s.source, s.memory_files, s.include_dirs, s.settings,
+                    s.arch, s.arch_of_device);
+  }
+
+  /// Every folder that a path which the compiler looks at can start from, the main file's first.
+  [[nodiscard]] std::vector<std::string> roots() const {
+    std::vector<std::string> all{path.substr(0, path.rfind('/'))};
+    all.insert(all.end(), include_dirs.begin(), include_dirs.end());
+    all.insert(all.end(), toolchain.include_dirs.begin(), toolchain.include_dirs.end());
+    return all;
+  }
+};
+
+enum class Status : std::uint8_t { ok, compile_error, argument_error, setup_error };
+
+struct Reply {
+  Status status = Status::ok;
+  std::string message{};
+  /// After a failure it has the log and the inputs only.
+  Outcome outcome{};
+
+  static auto fields(auto& s) { return std::tie(s.status, s.message, s.outcome); }
+};
+
+}  // namespace cukiln::detail

@@ -1,0 +1,122 @@
+#include "compile/pool.hpp"
+
+#include "base/archive.hpp"
+#include "base/log.hpp"
+
+#include <sched.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstring>
+
+namespace cukiln::detail {
+namespace {
+
+unsigned usable_cores() {
+  cpu_set_t cores;
+  if (::sched_getaffinity(0, sizeof cores, &cores) != 0) return 1;
+  return static_cast<unsigned>(CPU_COUNT(&cores));
+}
+
+}  // namespace
+
+class WorkerPool::Turn {
+public:
+  explicit Turn(WorkerPool& pool) : pool_(pool) {
+    std::unique_lock lock(pool.mutex_);
+    if (pool.process_ != ::getpid()) {  // forked: the workers and their callers are the parent's
+      pool.process_ = ::getpid();
+      pool.idle_.clear();
+      pool.busy_ = 0;
+    }
+    pool.freed_.wait(lock, [&] { return pool.busy_ < pool.jobs_; });
+    ++pool.busy_;
+  }
+  ~Turn() {
+    const std::lock_guard lock(pool_.mutex_);
+    --pool_.busy_;
+    pool_.freed_.notify_one();
+  }
+  Turn(const Turn&) = delete;
+  Turn& operator=(const Turn&) = delete;
+
+private:
+  WorkerPool& pool_;
+};
+
+WorkerPool::WorkerPool(const LoaderOptions& options)
+    : program_(environment("CUKILN_WORKER")),
+      jobs_(options.jobs != 0 ? options.jobs : usable_cores()),
+      // Capped, so that milliseconds::max() means no limit rather than an overflow.
+      time_limit_(std::min<std::chrono::milliseconds>(options.compile_time_limit,
+                                                      std::chrono::hours(100'000))),
+      memory_limit_(options.compile_memory_limit),
+      process_(::getpid()) {}
+
+std::unique_ptr<WorkerProcess> WorkerPool::take_idle(const Job& job) {
+  const std::lock_guard lock(mutex_);
+  std::erase_if(idle_, [&](const Idle& idle) { return idle.toolchain != job.toolchain.identity; });
+  if (idle_.empty()) return nullptr;
+  auto worker = std::move(idle_.back().worker);
+  idle_.pop_back();
+  return worker;
+}
+
+Reply WorkerPool::run(const Job& job) {
+  const Turn turn(*this);
+  const std::string message = encode(job);
+  for (auto worker = take_idle(job);; worker.reset()) {
+    // One that has waited may have left or been killed, which says nothing about this job.
+    const bool fresh = !worker;
+    if (fresh) {
+      log(LogLevel::debug, "starting a worker");
+      worker = std::make_unique<WorkerProcess>(program_, memory_limit_);
+    }
+    const Deadline deadline = std::chrono::steady_clock::now() + time_limit_;
+    if (const auto answer = worker->ask(message, deadline)) {
+      auto reply = decode<Reply>(*answer);
+      const std::lock_guard lock(mutex_);
+      if (reply.status != Status::setup_error) {
+        idle_.push_back({std::move(worker), job.toolchain.identity});
+      }
+      return reply;
+    }
+    if (std::chrono::steady_clock::now() >= deadline) {
+      return {Status::compile_error,
+              fmt::format("compiling {} was stopped at the limit of {} ms. Look for endless "
+                          "recursion, or raise LoaderOptions::compile_time_limit",
+                          job.path, time_limit_.count())};
+    }
+    if (fresh) return explain_death(job, worker->stop());
+  }
+}
+
+Reply WorkerPool::explain_death(const Job& job, std::optional<int> status) const {
+  const int exit_code = status && WIFEXITED(*status) ? WEXITSTATUS(*status) : -1;
+  if (exit_code == worker_mismatch || exit_code == 127) {
+    return {Status::setup_error,
+            exit_code == 127
+                ? "the compiler's process cannot load its libraries: check LD_LIBRARY_PATH and "
+                  "LoaderOptions::compile_memory_limit"
+                : fmt::format("CUKILN_WORKER names {}, from another build of cukiln", program_)};
+  }
+  const std::string how =
+      status && WIFSIGNALED(*status) ? fmt::format(" ({})", ::strsignal(WTERMSIG(*status))) : "";
+  return {
+      Status::compile_error,
+      fmt::format("the compiler died{} on {}. Either it was killed, or the source crashes NVRTC "
+                  "or needs more than the {} MiB of LoaderOptions::compile_memory_limit",
+                  how, job.path, memory_limit_ >> 20)};
+}
+
+void check_reply(const Reply& reply) {
+  switch (reply.status) {
+    case Status::ok: return;
+    case Status::compile_error: throw CompileError(reply.message, reply.outcome.artifact.log);
+    case Status::argument_error: throw ArgumentError(reply.message);
+    case Status::setup_error: throw SetupError(reply.message);
+  }
+}
+
+}  // namespace cukiln::detail

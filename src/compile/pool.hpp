@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cukiln/options.hpp>
+
+#include "compile/job.hpp"
+#include "compile/worker_process.hpp"
+
+#include <condition_variable>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+namespace cukiln::detail {
+
+/// Runs jobs in workers, which it starts on demand and keeps for the next job. Thread-safe.
+class WorkerPool {
+public:
+  explicit WorkerPool(const LoaderOptions& options);
+
+  /// Waits for a free worker. Throws SetupError if none can be started; the reply tells the rest.
+  Reply run(const Job& job);
+
+private:
+  struct Idle {
+    std::unique_ptr<WorkerProcess> worker;
+    Hash toolchain;
+  };
+  class Turn;
+
+  std::unique_ptr<WorkerProcess> take_idle(const Job& job);
+  [[nodiscard]] Reply explain_death(const Job& job, std::optional<int> status) const;
+
+  const std::string program_;
+  const unsigned jobs_;
+  const std::chrono::milliseconds time_limit_;
+  const std::size_t memory_limit_;
+
+  std::mutex mutex_;
+  std::condition_variable freed_;
+  pid_t process_;
+  unsigned busy_ = 0;
+  std::vector<Idle> idle_;
+};
+
+/// Throws the error that a failed reply stands for.
+void check_reply(const Reply& reply);
+
+}  // namespace cukiln::detail

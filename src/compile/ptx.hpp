@@ -1,0 +1,50 @@
+// As much of PTX as tells what a module defines and what uses what.
+#pragma once
+
+#include "base/artifact.hpp"
+
+#include <set>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+namespace cukiln::detail {
+
+struct PtxItem {
+  enum class Kind { entry, function, variable };
+
+  Kind kind = Kind::function;
+  std::string_view name{};
+  /// The whole declaration, with its body or initialiser.
+  std::string_view text{};
+  /// Declared here and defined elsewhere.
+  bool external = false;
+  /// Of a variable.
+  std::uint64_t size = 0;
+  /// Of an entry: sizes, and kinds as far as PTX tells.
+  std::vector<TypeLevel> params{};
+};
+
+/// Views into `text`, which must outlive it.
+class Ptx {
+public:
+  /// Throws CorruptData.
+  explicit Ptx(std::string_view text);
+
+  /// "sm_90".
+  [[nodiscard]] std::string_view target() const { return target_; }
+  /// Entries, functions, and variables in global or constant memory.
+  [[nodiscard]] const std::vector<PtxItem>& items() const { return items_; }
+  /// The indices of the items that `roots` use, at any remove, themselves included.
+  [[nodiscard]] std::set<std::size_t> reachable(std::vector<std::size_t> roots) const;
+
+private:
+  void add(std::string_view text);
+
+  std::string_view target_;
+  std::vector<PtxItem> items_;
+  std::vector<std::vector<std::size_t>> uses_;
+  std::unordered_map<std::string_view, std::size_t> by_name_;
+};
+
+}  // namespace cukiln::detail

@@ -1,0 +1,124 @@
+// The one table of driver entry points. It is declared here, so that building cukiln needs no CUDA
+// header; tests/driver/api_test.cpp holds every line and constant to cuda.h.
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+
+struct CUctx_st;
+struct CUevent_st;
+struct CUfunc_st;
+struct CUgraph_st;
+struct CUgraphExec_st;
+struct CUmod_st;
+struct CUstream_st;
+
+namespace cukiln::detail {
+
+using DeviceAddress = unsigned long long;
+
+// X(member, exported symbol, parameters). Enums are ints, and so is every result.
+// clang-format off
+#define CUKILN_DRIVER_CALLS(X) \
+  X(init, cuInit, (unsigned)) \
+  X(driver_version, cuDriverGetVersion, (int*)) \
+  X(error_name, cuGetErrorName, (int, const char**)) \
+  X(error_string, cuGetErrorString, (int, const char**)) \
+  X(device_count, cuDeviceGetCount, (int*)) \
+  X(device_get, cuDeviceGet, (int*, int)) \
+  X(device_name, cuDeviceGetName, (char*, int, int)) \
+  X(device_attribute, cuDeviceGetAttribute, (int*, int, int)) \
+  X(primary_retain, cuDevicePrimaryCtxRetain, (CUctx_st**, int)) \
+  X(context_current, cuCtxGetCurrent, (CUctx_st**)) \
+  X(context_set, cuCtxSetCurrent, (CUctx_st*)) \
+  X(context_push, cuCtxPushCurrent_v2, (CUctx_st*)) \
+  X(context_pop, cuCtxPopCurrent_v2, (CUctx_st**)) \
+  X(context_id, cuCtxGetId, (CUctx_st*, unsigned long long*)) \
+  X(context_device, cuCtxGetDevice, (int*)) \
+  X(context_synchronize, cuCtxSynchronize, ()) \
+  X(module_load, cuModuleLoadData, (CUmod_st**, const void*)) \
+  X(module_unload, cuModuleUnload, (CUmod_st*)) \
+  X(module_function, cuModuleGetFunction, (CUfunc_st**, CUmod_st*, const char*)) \
+  X(module_global, cuModuleGetGlobal_v2, (DeviceAddress*, std::size_t*, CUmod_st*, const char*)) \
+  X(function_attribute, cuFuncGetAttribute, (int*, int, CUfunc_st*)) \
+  X(function_set_attribute, cuFuncSetAttribute, (CUfunc_st*, int, int)) \
+  X(best_block, cuOccupancyMaxPotentialBlockSize, \
+    (int*, int*, CUfunc_st*, std::size_t (*)(int), std::size_t, int)) \
+  X(launch, cuLaunchKernel, (CUfunc_st*, unsigned, unsigned, unsigned, unsigned, unsigned, \
+                             unsigned, unsigned, CUstream_st*, void**, void**)) \
+  X(allocate, cuMemAlloc_v2, (DeviceAddress*, std::size_t)) \
+  X(free, cuMemFree_v2, (DeviceAddress)) \
+  X(upload, cuMemcpyHtoDAsync_v2, (DeviceAddress, const void*, std::size_t, CUstream_st*)) \
+  X(download, cuMemcpyDtoHAsync_v2, (void*, DeviceAddress, std::size_t, CUstream_st*)) \
+  X(pointer_attribute, cuPointerGetAttribute, (void*, int, DeviceAddress)) \
+  X(stream_create, cuStreamCreate, (CUstream_st**, unsigned)) \
+  X(stream_destroy, cuStreamDestroy_v2, (CUstream_st*)) \
+  X(stream_id, cuStreamGetId, (CUstream_st*, unsigned long long*)) \
+  X(stream_synchronize, cuStreamSynchronize, (CUstream_st*)) \
+  X(stream_wait, cuStreamWaitEvent, (CUstream_st*, CUevent_st*, unsigned)) \
+  X(stream_is_capturing, cuStreamIsCapturing, (CUstream_st*, int*)) \
+  X(event_create, cuEventCreate, (CUevent_st**, unsigned)) \
+  X(event_destroy, cuEventDestroy_v2, (CUevent_st*)) \
+  X(event_record, cuEventRecord, (CUevent_st*, CUstream_st*)) \
+  X(event_query, cuEventQuery, (CUevent_st*)) \
+  X(event_synchronize, cuEventSynchronize, (CUevent_st*)) \
+  X(event_elapsed, cuEventElapsedTime, (float*, CUevent_st*, CUevent_st*))
+
+// X(name, name in cuda.h, value)
+#define CUKILN_DRIVER_CONSTANTS(X) \
+  X(error_no_device, CUDA_ERROR_NO_DEVICE, 100) \
+  X(error_no_binary, CUDA_ERROR_NO_BINARY_FOR_GPU, 209) \
+  X(error_ptx_version, CUDA_ERROR_UNSUPPORTED_PTX_VERSION, 222) \
+  X(error_not_ready, CUDA_ERROR_NOT_READY, 600) \
+  X(device_max_block_threads, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 1) \
+  X(device_max_block_x, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X, 2) \
+  X(device_max_block_y, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y, 3) \
+  X(device_max_block_z, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z, 4) \
+  X(device_max_grid_x, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X, 5) \
+  X(device_max_grid_y, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y, 6) \
+  X(device_max_grid_z, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z, 7) \
+  X(device_multiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16) \
+  X(device_major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75) \
+  X(device_minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76) \
+  X(device_pageable_access, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, 88) \
+  X(device_max_shared, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, 97) \
+  X(function_max_threads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 0) \
+  X(function_shared, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, 1) \
+  X(function_local, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, 3) \
+  X(function_registers, CU_FUNC_ATTRIBUTE_NUM_REGS, 4) \
+  X(function_max_dynamic_shared, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8) \
+  X(pointer_on_device, CU_POINTER_ATTRIBUTE_DEVICE_POINTER, 3) \
+  X(event_without_timing, CU_EVENT_DISABLE_TIMING, 2)
+// clang-format on
+
+namespace cu {
+#define CUKILN_DECLARE(name, original, value) constexpr int name = value;
+CUKILN_DRIVER_CONSTANTS(CUKILN_DECLARE)
+#undef CUKILN_DECLARE
+}  // namespace cu
+
+struct Driver {
+#define CUKILN_DECLARE(member, symbol, parameters) int(*member) parameters;
+  CUKILN_DRIVER_CALLS(CUKILN_DECLARE)
+#undef CUKILN_DECLARE
+};
+
+/// Throws SetupError, which says whether the driver or a GPU is missing.
+Driver open_driver();
+
+/// Opens and initialises it on first use.
+inline const Driver& driver() {
+  static const Driver table = open_driver();
+  return table;
+}
+
+[[noreturn]] void throw_driver_error(int result, std::string_view doing,
+                                     std::string_view advice = {});
+
+/// `doing` is such as "allocating memory".
+inline void check(int result, std::string_view doing) {
+  if (result != 0) [[unlikely]]
+    throw_driver_error(result, doing);
+}
+
+}  // namespace cukiln::detail

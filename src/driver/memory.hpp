@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cukiln/detail/resource.hpp>
+
+#include "driver/api.hpp"
+
+#include <cstdint>
+
+namespace cukiln::detail {
+
+inline DeviceAddress address_of(const void* pointer) {
+  return reinterpret_cast<std::uintptr_t>(pointer);
+}
+
+/// Whether a kernel in the current context can follow `pointer`.
+bool device_can_reach(const void* pointer);
+
+}  // namespace cukiln::detail

@@ -1,0 +1,122 @@
+#include "base/text.hpp"
+#include "base/type_name.hpp"
+#include "driver/memory.hpp"
+#include "launch/plan.hpp"
+
+#include <cstring>
+
+namespace cukiln::detail {
+namespace {
+
+template <class T>
+T load(const void* address) {
+  T value;
+  std::memcpy(&value, address, sizeof value);
+  return value;
+}
+
+/// Any integer of either sign, up to 128 bits.
+struct WideInteger {
+  Uint128 bits;
+  bool negative;
+};
+
+template <class Signed, class Unsigned>
+WideInteger widen(const void* address, bool is_signed) {
+  if (!is_signed) return {load<Unsigned>(address), false};
+  const Int128 value = load<Signed>(address);  // NOLINT(bugprone-signed-char-misuse)
+  return {static_cast<Uint128>(value), value < 0};
+}
+
+WideInteger load_integer(const Step& step, const void* address) {
+  const bool is_signed = step.from == Form::signed_integer;
+  switch (step.from_size) {
+    case 1: return widen<std::int8_t, std::uint8_t>(address, is_signed);
+    case 2: return widen<std::int16_t, std::uint16_t>(address, is_signed);
+    case 4: return widen<std::int32_t, std::uint32_t>(address, is_signed);
+    case 8: return widen<std::int64_t, std::uint64_t>(address, is_signed);
+    default: return widen<Int128, Uint128>(address, is_signed);
+  }
+}
+
+bool fits(const WideInteger& value, const Step& step) {
+  const Uint128 largest = ~Uint128{0} >> (128 - 8 * step.to_size + (step.to_signed ? 1 : 0));
+  return value.negative ? step.to_signed && ~value.bits <= largest : value.bits <= largest;
+}
+
+/// In one step, as going through a wider type could round twice.
+template <class To>
+void store_floating(const Step& step, Slot& slot) {
+  To result;
+  if (step.from != Form::floating) {
+    const WideInteger value = load_integer(step, slot.address);
+    result = value.negative ? static_cast<To>(static_cast<Int128>(value.bits))
+                            : static_cast<To>(value.bits);
+  } else if (step.from_size == sizeof(float)) {
+    result = static_cast<To>(load<float>(slot.address));
+  } else if (step.from_size == sizeof(double)) {
+    result = static_cast<To>(load<double>(slot.address));
+  } else {
+    result = static_cast<To>(load<long double>(slot.address));
+  }
+  std::memcpy(&slot, &result, sizeof result);
+}
+
+[[gnu::cold]] void complain(const KernelRecord& kernel, std::size_t index, const WideInteger& value,
+                            std::vector<std::string>& complaints) {
+  complaints.push_back(fmt::format("{} is {}{}, which does not fit the kernel's {}",
+                                   argument_label(kernel, index), value.negative ? "-" : "",
+                                   value.negative ? ~value.bits + 1 : value.bits,
+                                   parameter_text(kernel.params[index].front())));
+}
+
+[[gnu::cold]] void complain_of_null(const KernelRecord& kernel, std::size_t index,
+                                    std::vector<std::string>& complaints) {
+  complaints.push_back(argument_label(kernel, index) +
+                       " is null or empty, but the kernel takes a reference");
+}
+
+}  // namespace
+
+void convert(const KernelRecord& kernel, const Plan& plan, Slot* slots, void** params) {
+  static_assert(sizeof(Slot) == sizeof(Uint128) && sizeof(Slot) == sizeof(View<int>));
+  std::vector<std::string> complaints;
+  for (std::size_t i = 0; const Step& step : plan.steps) {
+    Slot& slot = slots[i];
+    params[i] = &slot;
+    if (step.op == Step::Op::copy) {
+      params[i] = const_cast<void*>(slot.address);
+    } else if (step.op == Step::Op::integer) {
+      const WideInteger value = load_integer(step, slot.address);
+      if (!fits(value, step)) complain(kernel, i, value, complaints);
+      std::memcpy(&slot, &value.bits, sizeof slot);  // little-endian, so any width starts here
+    } else if (step.op == Step::Op::to_floating) {
+      step.to_size == sizeof(float) ? store_floating<float>(step, slot)
+                                    : store_floating<double>(step, slot);
+    } else if (step.needs_element) {
+      const auto* mirror =
+          step.op == Step::Op::vector ? static_cast<const Mirror*>(slot.address) : nullptr;
+      if (!slot.address || (mirror && mirror->size() == 0)) complain_of_null(kernel, i, complaints);
+    }
+    ++i;
+  }
+  if (!complaints.empty()) refuse_launch(kernel, complaints);
+}
+
+void check_pointers(const KernelRecord& kernel, const Plan& plan, const Slot* slots) {
+  std::vector<std::string> complaints;
+  for (std::size_t i = 0; i < plan.steps.size(); ++i) {
+    if (plan.steps[i].op != Step::Op::slot || !slots[i].address) continue;
+    const bool is_function =
+        kernel.params[i].size() == 2 && kernel.params[i][1].name.ends_with(')');
+    if (!is_function && !device_can_reach(slots[i].address)) {
+      complaints.push_back(
+          fmt::format("{} points to {}, which this context cannot reach: host memory must go in a "
+                      "cukiln::Vector or Buffer",
+                      argument_label(kernel, i), slots[i].address));
+    }
+  }
+  if (!complaints.empty()) refuse_launch(kernel, complaints);
+}
+
+}  // namespace cukiln::detail

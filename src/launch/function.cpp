@@ -1,0 +1,137 @@
+#include "launch/function.hpp"
+
+#include "base/text.hpp"
+#include "driver/context.hpp"
+#include "launch/plan.hpp"
+
+#include <mutex>
+
+namespace cukiln::detail {
+namespace {
+
+std::uint64_t volume(const Dim3& size) { return std::uint64_t{size.x} * size.y * size.z; }
+
+/// Zero wraps round, and so is outside too.
+bool within(const Dim3& size, const Dim3& limit) {
+  return size.x - 1 < limit.x && size.y - 1 < limit.y && size.z - 1 < limit.z;
+}
+
+std::string text(const Dim3& size) { return fmt::format("{} x {} x {}", size.x, size.y, size.z); }
+
+}  // namespace
+
+Function::Function(CUmod_st* module, const std::string& symbol, const KernelRecord& kernel)
+    : kernel_(kernel) {
+  check(driver().module_function(&function_, module, symbol.c_str()), "finding " + kernel.name);
+  attributes_ = {
+      attribute(cu::function_registers), static_cast<std::size_t>(attribute(cu::function_shared)),
+      static_cast<std::size_t>(attribute(cu::function_local)), attribute(cu::function_max_threads)};
+  allowed_shared_ = static_cast<std::size_t>(attribute(cu::function_max_dynamic_shared));
+
+  const auto limit = [device = current_device()](int which) {
+    return static_cast<unsigned>(device_attribute(which, device));
+  };
+  max_grid_ = {limit(cu::device_max_grid_x), limit(cu::device_max_grid_y),
+               limit(cu::device_max_grid_z)};
+  max_block_ = {limit(cu::device_max_block_x), limit(cu::device_max_block_y),
+                limit(cu::device_max_block_z)};
+  device_block_threads_ = limit(cu::device_max_block_threads);
+  device_shared_ = limit(cu::device_max_shared);
+}
+
+int Function::attribute(int which) const {
+  int value = 0;
+  check(driver().function_attribute(&value, which, function_), "querying a kernel");
+  return value;
+}
+
+void Function::allow_shared(std::size_t bytes) {
+  if (bytes > device_shared_ - attributes_.shared_bytes) {
+    refuse_launch(kernel_,
+                  {fmt::format("{} bytes of dynamic and {} of static shared memory pass the "
+                               "device's limit of {} for a block",
+                               bytes, attributes_.shared_bytes, device_shared_)});
+  }
+  // The limit is read again under a lock, so that neither a thread nor the application loses room.
+  static std::mutex mutex;
+  const std::lock_guard lock(mutex);
+  if (static_cast<int>(bytes) > attribute(cu::function_max_dynamic_shared)) {
+    check(driver().function_set_attribute(function_, cu::function_max_dynamic_shared,
+                                          static_cast<int>(bytes)),
+          "raising a kernel's shared memory limit");
+  }
+  allowed_shared_ = std::max(bytes, allowed_shared_.load());
+}
+
+unsigned Function::best_block(std::size_t shared_bytes) {
+  std::uint64_t known = best_block_.load(std::memory_order_relaxed);
+  if (known == 0 || known >> 32 != shared_bytes) {
+    int grid = 0;
+    int block = 0;
+    check(driver().best_block(&grid, &block, function_, nullptr, shared_bytes, 0),
+          "choosing a block size");
+    known = shared_bytes << 32 | static_cast<unsigned>(block);
+    best_block_.store(known, std::memory_order_relaxed);
+  }
+  return static_cast<unsigned>(known);
+}
+
+Function::Shape Function::cover(const LaunchConfig& config) {
+  const std::uint64_t threads = config.threads.value_or(0);
+  Shape shape{config.grid, config.block};
+  if (shape.block == Dim3()) shape.block.x = best_block(config.shared_bytes);
+  if (shape.block.x == 0) refuse(shape);
+  const std::uint64_t blocks = threads / shape.block.x + (threads % shape.block.x != 0 ? 1 : 0);
+  if (blocks > max_grid_.x) {
+    refuse_launch(kernel_, {fmt::format("{} threads need {} blocks, and the device's limit is {}",
+                                        threads, blocks, max_grid_.x)});
+  }
+  shape.grid.x = static_cast<unsigned>(blocks);
+  return shape;
+}
+
+Function::Shape Function::prepare(const LaunchConfig& config) {
+  if (config.shared_bytes > allowed_shared_.load(std::memory_order_acquire))
+    allow_shared(config.shared_bytes);
+  const Shape shape = config.threads ? cover(config) : Shape{config.grid, config.block};
+  if (config.threads == 0U) return shape;
+  if (!within(shape.grid, max_grid_) || !within(shape.block, max_block_) ||
+      volume(shape.block) > static_cast<unsigned>(attributes_.max_block_threads)) {
+    refuse(shape);
+  }
+  return shape;
+}
+
+void Function::refuse(const Shape& shape) const {
+  std::vector<std::string> complaints;
+  const auto outside = [&](std::string_view what, const Dim3& size, const Dim3& limit) {
+    if (within(size, limit)) return;
+    complaints.push_back(fmt::format("a {} of {} is outside the device's range of 1 x 1 x 1 to {}",
+                                     what, text(size), text(limit)));
+  };
+  outside("grid", shape.grid, max_grid_);
+  outside("block", shape.block, max_block_);
+  const auto most = static_cast<unsigned>(attributes_.max_block_threads);
+  if (within(shape.block, max_block_) && volume(shape.block) > most) {
+    complaints.push_back(fmt::format(
+        "a block of {} threads passes the limit of {}, which {}", volume(shape.block), most,
+        most == device_block_threads_
+            ? "is the device's"
+            : fmt::format("the kernel's {} registers or its __launch_bounds__ set",
+                          attributes_.registers)));
+  }
+  refuse_launch(kernel_, complaints);
+}
+
+void Function::launch(const Shape& shape, const LaunchConfig& config, void** params) const {
+  const auto& [grid, block] = shape;
+  const int result = driver().launch(function_, grid.x, grid.y, grid.z, block.x, block.y, block.z,
+                                     static_cast<unsigned>(config.shared_bytes),
+                                     config.stream.native(), params, nullptr);
+  if (result != 0) [[unlikely]] {
+    throw_driver_error(result, "launching " + kernel_.name,
+                       "if an earlier kernel faulted, CUKILN_DEBUG=1 tells which");
+  }
+}
+
+}  // namespace cukiln::detail

@@ -1,0 +1,64 @@
+#include "launch/launch.hpp"
+
+#include "base/text.hpp"
+#include "driver/stream.hpp"
+#include "launch/device_copy.hpp"
+
+#include <alloca.h>
+
+namespace cukiln::detail {
+namespace {
+
+void launch_with_vectors(const Function& function, const Function::Shape& shape,
+                         const LaunchConfig& config, const Call& call) {
+  const std::vector<Step>& steps = call.plan.steps;
+  CUstream_st* const stream = config.stream.native();
+  // On the stack, since a launch allocates nothing.
+  auto* const copies = static_cast<DeviceCopy**>(alloca(steps.size() * sizeof(DeviceCopy*)));
+  const bool capturing = is_capturing(stream);
+  std::vector<std::string> complaints;
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    copies[i] = nullptr;
+    if (steps[i].op != Step::Op::vector) continue;
+    const auto* mirror = static_cast<const Mirror*>(call.slots[i].address);
+    if (!mirror)
+      refuse_launch(call.kernel,
+                    {argument_label(call.kernel, i) + " is a Vector that was moved from"});
+    copies[i] = mirror->device.get();
+    const char* obstacle = copies[i]->obstacle(call.context, steps[i].writes);
+    if (capturing)
+      obstacle = "cannot be captured in a graph, whose replays it would not see: use a Buffer";
+    if (obstacle) {
+      complaints.push_back(
+          fmt::format("{} is a Vector that {}", argument_label(call.kernel, i), obstacle));
+    }
+  }
+  if (!complaints.empty()) refuse_launch(call.kernel, complaints);
+
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    if (copies[i]) call.slots[i] = copies[i]->before_launch(steps[i], stream);
+  }
+  function.launch(shape, config, call.params);
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    if (copies[i]) copies[i]->after_launch(steps[i], stream);
+  }
+}
+
+}  // namespace
+
+void launch(Function& function, const LaunchConfig& config, const Call& call) {
+  convert(call.kernel, call.plan, call.slots, call.params);
+  const Function::Shape shape = function.prepare(config);
+  if (shape.grid.x == 0) return;
+  if (call.plan.has_vectors) return launch_with_vectors(function, shape, config, call);
+  function.launch(shape, config, call.params);
+}
+
+void finish_launch(const KernelRecord& kernel, CUstream_st* stream) {
+  if (is_capturing(stream)) return;
+  if (const int result = driver().stream_synchronize(stream); result != 0) {
+    throw_driver_error(result, "the kernel " + kernel.name);
+  }
+}
+
+}  // namespace cukiln::detail

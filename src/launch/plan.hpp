@@ -1,0 +1,70 @@
+// How one list of argument types becomes one kernel's parameters. It is worked out once; each
+// launch then only converts values.
+#pragma once
+
+#include <cukiln/detail/argument.hpp>
+
+#include "base/artifact.hpp"
+
+#include <cstdint>
+#include <vector>
+
+namespace cukiln::detail {
+
+/// The form in which a kernel takes a Vector.
+struct VectorLayout {
+  /// Bit `d` is set if depth `d`, counted from the outside, is a View rather than a pointer.
+  std::uint32_t views = 0;
+  /// The parameter is a reference to the outermost View.
+  bool by_reference = false;
+
+  bool operator==(const VectorLayout&) const = default;
+};
+
+struct Step {
+  enum class Op : std::uint8_t {
+    copy,     // the argument's own bytes
+    slot,     // the slot's: a device pointer, or a View
+    integer,  // to an integer that must hold it
+    to_floating,
+    vector,
+  };
+
+  Op op = Op::copy;
+  Form from = Form::value;
+  std::uint8_t from_size = 0;
+  std::uint8_t to_size = 0;
+  bool to_signed = false;
+  /// The parameter is a reference to an element, so there must be one.
+  bool needs_element = false;
+  bool writes = false;
+  VectorLayout layout{};
+};
+
+struct Plan {
+  std::vector<Step> steps;
+  bool has_vectors = false;
+};
+
+/// Throws ArgumentError, which shows the signature and every wrong argument. `types` ends in null.
+Plan make_plan(const KernelRecord& kernel, const HostType* const* types);
+
+/// Points `params` at each value, converted in its slot where need be. Vectors are left for later.
+/// Throws ArgumentError for a value that does not fit.
+void convert(const KernelRecord& kernel, const Plan& plan, Slot* slots, void** params);
+
+/// Throws ArgumentError for a pointer that the current context cannot follow. Call before convert.
+void check_pointers(const KernelRecord& kernel, const Plan& plan, const Slot* slots);
+
+/// Whether `host` and `device` are one type, as far as both are known.
+bool same_type(const HostType& host, const TypeLevel& device);
+/// As a person would write it: "Vector<short>".
+std::string host_type_text(const HostType& type);
+
+/// "cannot launch f(int, float):" and a line for each complaint.
+[[noreturn]] void refuse_launch(const KernelRecord& kernel,
+                                const std::vector<std::string>& complaints);
+/// "argument 2 (gain)".
+std::string argument_label(const KernelRecord& kernel, std::size_t index);
+
+}  // namespace cukiln::detail

@@ -1,0 +1,141 @@
+#include <cukiln/loader.hpp>
+
+#include "base/archive.hpp"
+#include "base/diagnostics.hpp"
+#include "base/log.hpp"
+#include "compile/options.hpp"
+#include "loader/module_state.hpp"
+#include "loader/names.hpp"
+#include "loader/search.hpp"
+
+#include <set>
+
+namespace cukiln {
+
+using namespace detail;
+
+namespace {
+
+std::optional<Rebuild> rebuild_from_environment() {
+  const std::string value = environment("CUKILN_REBUILD");
+  if (value.empty()) return std::nullopt;
+  if (value == "if_changed") return Rebuild::if_changed;
+  if (value == "always") return Rebuild::always;
+  if (value == "never") return Rebuild::never;
+  throw ArgumentError(
+      fmt::format("CUKILN_REBUILD is \"{}\"; use if_changed, always or never", value));
+}
+
+std::string memory_name(const std::string& name, std::string_view text) {
+  const std::filesystem::path path = std::filesystem::path(name).lexically_normal();
+  if (!path.has_filename() || path.is_absolute() || *path.begin() == ".." || path == "." ||
+      name.find_first_of(std::string_view("\0\n", 2)) != std::string::npos) {
+    throw ArgumentError(fmt::format(
+        "\"{}\" cannot name in-memory source: it must be a relative path such as \"inc/sizes.h\"",
+        name));
+  }
+  if (text.size() > max_source_bytes) {
+    throw ArgumentError(
+        fmt::format("{} has {} bytes, and the limit is {}", name, text.size(), max_source_bytes));
+  }
+  return path.native();
+}
+
+Compiled report(const Request& request, const Built& built) {
+  const Artifact& artifact = *built.entry.artifact;
+  Compiled compiled{.file = request.file(),
+                    .cached = built.reason.empty(),
+                    .reason = built.reason,
+                    .arch = artifact.arch,
+                    .image = artifact.image,
+                    .kernels = kernel_infos(artifact),
+                    .log = artifact.log,
+                    .diagnostics = parse_diagnostics(artifact.log)};
+  std::set<std::string> listed;
+  const auto add = [&](const std::string& path) {
+    std::error_code error;
+    const std::string plain = contains(path, "/../")
+                                  ? std::filesystem::canonical(path, error).native()
+                                  : absolute_path(path);
+    if (listed.insert(error ? path : plain).second)
+      compiled.dependencies.emplace_back(error ? path : plain);
+  };
+  if (!request.in_memory()) add(request.job.path);
+  for (const std::string& path : built.entry.paths(true)) add(path);
+  return compiled;
+}
+
+}  // namespace
+
+struct Loader::State {
+  explicit State(const LoaderOptions& options)
+      : search(options.search_paths), pipeline(std::make_shared<Pipeline>(options)) {}
+
+  [[nodiscard]] Request request(const CompileOptions& options) const {
+    Request made{.rebuild = forced_rebuild.value_or(options.rebuild)};
+    apply_options(options, made.job);
+    return made;
+  }
+
+  [[nodiscard]] Request request(const std::filesystem::path& name,
+                                const CompileOptions& options) const {
+    Request made = request(options);
+    made.job.path = search.find(name);
+    return made;
+  }
+
+  [[nodiscard]] Request request(const Source& source, const CompileOptions& options) const {
+    Request made = request(options);
+    made.job.path = fmt::format("{}/{}", memory_folder, memory_name(source.name, source.text));
+    made.job.source = source.text;
+    for (const auto& [name, text] : source.headers)
+      made.job.memory_files[memory_name(name, text)] = text;
+    return made;
+  }
+
+  std::shared_ptr<ModuleState> load(Request request) {
+    Built built = pipeline->build(request);
+    show_warnings(built);
+    const Hash key = hash_of(request.job, built.entry.artifact->arch);
+    std::shared_ptr<ModuleState> replaced;  // unloaded after the lock is released
+    const std::lock_guard lock(mutex);
+    std::shared_ptr<ModuleState>& module = modules[key];
+    if (!module || module->id() != built.entry.id) {
+      replaced = std::exchange(module, std::make_shared<ModuleState>(pipeline, std::move(request),
+                                                                     std::move(built.entry)));
+    }
+    return module;
+  }
+
+  const std::optional<Rebuild> forced_rebuild = rebuild_from_environment();
+  const SearchPath search;
+  const std::shared_ptr<Pipeline> pipeline;
+  std::mutex mutex;
+  /// The latest for each request.
+  std::map<Hash, std::shared_ptr<ModuleState>> modules;
+};
+
+Loader::Loader(const LoaderOptions& options) : state_(std::make_unique<State>(options)) {}
+Loader::~Loader() = default;
+Loader::Loader(Loader&&) noexcept = default;
+Loader& Loader::operator=(Loader&&) noexcept = default;
+
+Module Loader::load(const std::filesystem::path& name, const CompileOptions& options) const {
+  return Module(state_->load(state_->request(name, options)));
+}
+
+Module Loader::load(const Source& source, const CompileOptions& options) const {
+  return Module(state_->load(state_->request(source, options)));
+}
+
+Compiled Loader::compile(const std::filesystem::path& name, const CompileOptions& options) const {
+  const Request request = state_->request(name, options);
+  return report(request, state_->pipeline->build(request));
+}
+
+Compiled Loader::compile(const Source& source, const CompileOptions& options) const {
+  const Request request = state_->request(source, options);
+  return report(request, state_->pipeline->build(request));
+}
+
+}  // namespace cukiln

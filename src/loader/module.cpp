@@ -1,0 +1,49 @@
+#include <cukiln/buffer.hpp>
+#include <cukiln/module.hpp>
+
+#include "base/text.hpp"
+#include "loader/module_state.hpp"
+#include "loader/names.hpp"
+
+namespace cukiln {
+
+using namespace detail;
+
+ModuleState& Module::state() const {
+  if (!state_) throw ArgumentError("this Module is empty: get one from Loader::load");
+  return *state_;
+}
+
+Kernel Module::kernel(std::string_view name) const {
+  return Kernel({state_, &state().kernel(name, nullptr)});
+}
+
+Kernel Module::find(std::string_view name, const std::vector<DeclaredType>& declared) const {
+  return Kernel({state_, &state().kernel(name, &declared)});
+}
+
+std::vector<KernelInfo> Module::kernels() const { return kernel_infos(state().artifact()); }
+
+CUmod_st* Module::native() const { return state().loaded().module.get<CUmod_st>(); }
+
+void Module::check_variable(std::string_view name, const HostType& type) const {
+  find_variable(state().artifact(), state().file(), name, type);
+}
+
+Extent Module::locate(std::string_view name, const HostType& type, bool write) const {
+  const ModuleState::Loaded& loaded = state().loaded();
+  const VariableRecord& variable = find_variable(*loaded.artifact, state().file(), name, type);
+  if (write && variable.type.is_const) {
+    throw ArgumentError(
+        fmt::format("the variable {} in {} is const, so kernels may hold copies of its value", name,
+                    state().file()));
+  }
+  DeviceAddress address = 0;
+  std::size_t bytes = 0;
+  check(driver().module_global(&address, &bytes, loaded.module.get<CUmod_st>(),
+                               variable.symbol.c_str()),
+        fmt::format("finding the variable {}", name));
+  return {device_ptr<void>(address), bytes / type.size, type.size};
+}
+
+}  // namespace cukiln

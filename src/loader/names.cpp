@@ -1,0 +1,162 @@
+#include "loader/names.hpp"
+
+#include "base/text.hpp"
+#include "base/type_name.hpp"
+#include "launch/plan.hpp"
+
+#include <algorithm>
+
+namespace cukiln::detail {
+namespace {
+
+std::string declared_name(const DeclaredType& type) {
+  const std::string function = demangle(type.function->name()).value_or("");
+  return std::string(bracketed_tail(function));
+}
+
+/// Empty if the kernel's parameter is what was declared.
+std::string difference(const DeclaredType& declared, const DeviceTypeInfo& param) {
+  const std::string name = declared_name(declared);
+  const TypeLevel& outer = param.front();
+  const HostType& leaf = declared.leaf;
+  if (outer.name.empty()) {
+    const TypeLevel host = classify_type(name);
+    const bool same_size = (host.size != 0 ? host.size : leaf.size) == outer.size;
+    if (same_size && (outer.kind != TypeKind::unknown_bits || host.kind != TypeKind::floating))
+      return {};
+  } else if (canonical_name(name) == canonical_name(outer.name)) {
+    const TypeLevel& inner = param.back();
+    const bool sizes_differ = leaf.size != 0 && inner.size != 0 && leaf.size != inner.size;
+    if (!sizes_differ && (param.size() > 1 || inner.align == 0 || inner.align == leaf.align))
+      return {};
+    return fmt::format(
+        "has a {} of {} bytes aligned to {} on the host, but {} aligned to {} on the device",
+        readable_type(inner.name), leaf.size, leaf.align, inner.size, inner.align);
+  }
+  return fmt::format("is declared {}, but the kernel takes {}", readable_type(name),
+                     parameter_text(outer));
+}
+
+std::vector<std::string> differences(const KernelRecord& kernel,
+                                     const std::vector<DeclaredType>& declared) {
+  if (declared.size() != kernel.params.size()) {
+    return {fmt::format("it has {} parameters, and {} are declared", kernel.params.size(),
+                        declared.size())};
+  }
+  std::vector<std::string> found;
+  for (std::size_t i = 0; i < declared.size(); ++i) {
+    const std::string text = difference(declared[i], kernel.params[i]);
+    if (!text.empty()) found.push_back(argument_label(kernel, i) + ' ' + text);
+  }
+  return found;
+}
+
+[[noreturn]] void no_such_kernel(const Artifact& artifact, std::string_view file,
+                                 std::string_view name) {
+  std::vector<std::string> lines;
+  lines.reserve(artifact.kernels.size());
+  for (const KernelRecord& kernel : artifact.kernels) lines.push_back(signature_text(kernel));
+  for (const std::string& pattern : artifact.templates) {
+    lines.push_back(
+        fmt::format("{0}<...>, a template: ask for an instance, as in \"{0}<float>\"", pattern));
+  }
+  throw NotFoundError(fmt::format("{} has no kernel {}. It has{}{}", file, name,
+                                  lines.empty() ? " none" : ":\n  ", join(lines, "\n  ")));
+}
+
+}  // namespace
+
+std::vector<const KernelRecord*> kernels_named(const Artifact& artifact, std::string_view name) {
+  std::vector<const KernelRecord*> found;
+  const auto collect = [&](auto matches) {
+    for (const KernelRecord& kernel : artifact.kernels) {
+      if (matches(kernel)) found.push_back(&kernel);
+    }
+    return !found.empty();
+  };
+  const std::string wanted = canonical_name(name);
+  const auto instance = std::ranges::find_if(
+      artifact.instances, [&](const auto& entry) { return canonical_name(entry.first) == wanted; });
+  const std::string_view symbol = instance == artifact.instances.end() ? name : instance->second;
+  // Exact spellings go first, since the canonical form takes f<long> for f<long long>.
+  if (collect([&](const auto& kernel) { return kernel.name == name; })) return found;
+  if (collect([&](const auto& kernel) { return kernel.symbol == symbol; })) return found;
+  if (collect([&](const auto& kernel) { return canonical_name(kernel.name) == wanted; }))
+    return found;
+  if (collect([&](const auto& kernel) { return signature_text(kernel) == name; })) return found;
+  if (collect([&](const auto& kernel) { return canonical_name(signature_text(kernel)) == wanted; }))
+    return found;
+  // The symbol of an extern "C" kernel does not tell its namespace.
+  collect([&](const auto& kernel) { return wanted.ends_with("::" + kernel.symbol); });
+  return found;
+}
+
+const KernelRecord& choose_kernel(const Artifact& artifact, std::string_view file,
+                                  std::string_view name,
+                                  const std::vector<const KernelRecord*>& candidates,
+                                  const std::vector<DeclaredType>* declared) {
+  if (candidates.empty()) no_such_kernel(artifact, file, name);
+  std::vector<const KernelRecord*> fitting;
+  std::vector<std::string> lines;
+  for (const KernelRecord* kernel : candidates) {
+    if (!kernel->described) {
+      throw ArgumentError(fmt::format(
+          "the parameter types of {} in {} cannot be named from outside it, so its "
+          "launches could not be checked. Declare it, and those types, at namespace scope",
+          kernel->name, file));
+    }
+    const auto wrong = declared ? differences(*kernel, *declared) : std::vector<std::string>();
+    if (wrong.empty()) fitting.push_back(kernel);
+    lines.push_back(signature_text(*kernel));
+    for (const std::string& line : wrong) lines.push_back("  " + line);
+  }
+  if (fitting.size() == 1) return *fitting.front();
+  if (fitting.empty()) {
+    throw ArgumentError(fmt::format("{} in {} does not have the declared signature:\n  {}", name,
+                                    file, join(lines, "\n  ")));
+  }
+  throw NotFoundError(fmt::format("{} in {} is overloaded. Ask for one of:\n  {}", name, file,
+                                  join(lines, "\n  ")));
+}
+
+const VariableRecord& find_variable(const Artifact& artifact, std::string_view file,
+                                    std::string_view name, const HostType& type) {
+  const std::string wanted = canonical_name(name);
+  const auto found = std::ranges::find_if(artifact.variables, [&](const VariableRecord& variable) {
+    return variable.symbol == name || canonical_name(variable.name) == wanted;
+  });
+  if (found == artifact.variables.end()) {
+    std::vector<std::string_view> names;
+    names.reserve(artifact.variables.size());
+    for (const VariableRecord& variable : artifact.variables) names.push_back(variable.name);
+    throw NotFoundError(fmt::format("{} has no __device__ or __constant__ variable {}. It has {}",
+                                    file, name, names.empty() ? "none" : join(names, ", ")));
+  }
+  if (found->type.name.empty() ? found->size % type.size != 0 : !same_type(type, found->type)) {
+    throw ArgumentError(
+        fmt::format("the variable {} in {} is asked for as {} ({} bytes), but holds {} ({} bytes)",
+                    name, file, host_type_text(type), type.size,
+                    found->type.name.empty() ? "something else" : readable_type(found->type.name),
+                    found->type.name.empty() ? found->size : found->type.size));
+  }
+  return *found;
+}
+
+KernelInfo kernel_info(const KernelRecord& kernel) {
+  KernelInfo info{kernel.name, kernel.symbol};
+  for (std::size_t i = 0; i < kernel.params.size(); ++i) {
+    const TypeLevel& type = kernel.params[i].front();
+    info.params.push_back({readable_type(type.name), type.size,
+                           i < kernel.param_names.size() ? kernel.param_names[i] : ""});
+  }
+  return info;
+}
+
+std::vector<KernelInfo> kernel_infos(const Artifact& artifact) {
+  std::vector<KernelInfo> infos;
+  infos.reserve(artifact.kernels.size());
+  for (const KernelRecord& kernel : artifact.kernels) infos.push_back(kernel_info(kernel));
+  return infos;
+}
+
+}  // namespace cukiln::detail

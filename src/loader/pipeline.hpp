@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cukiln/options.hpp>
+
+#include "cache/cache.hpp"
+#include "compile/pool.hpp"
+#include "compile/toolchain.hpp"
+
+namespace cukiln::detail {
+
+/// What to build, with every path made absolute, so that it can be built again later.
+struct Request {
+  /// Without its toolchain, and without its source if that is in a file.
+  Job job{};
+  Rebuild rebuild = Rebuild::if_changed;
+
+  [[nodiscard]] bool in_memory() const { return job.path.starts_with(memory_folder); }
+  [[nodiscard]] bool is_image() const {
+    return !in_memory() && (job.path.ends_with(".ptx") || job.path.ends_with(".cubin"));
+  }
+  /// What people call the main file.
+  [[nodiscard]] std::string file() const {
+    return in_memory() ? job.path.substr(memory_folder.size() + 1) : job.path;
+  }
+};
+
+struct Built {
+  Entry entry;
+  /// Why it was compiled; empty if it was not.
+  std::string reason{};
+};
+
+/// From a request to an artifact, through the cache or a worker. Thread-safe.
+class Pipeline {
+public:
+  explicit Pipeline(const LoaderOptions& options);
+
+  /// For the current device, if the request names no target.
+  Built build(const Request& request);
+
+  [[nodiscard]] bool debug() const { return debug_; }
+
+private:
+  Job complete(const Request& request);
+
+  const bool debug_;
+  const std::chrono::milliseconds lock_patience_;
+  ToolchainFinder toolchain_;
+  Cache cache_;
+  WorkerPool pool_;
+};
+
+}  // namespace cukiln::detail

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace cukiln::detail {
+
+/// Finds kernel files by name.
+class SearchPath {
+public:
+  /// Reads CUKILN_PATH if `folders` is empty. They are made absolute now.
+  explicit SearchPath(const std::vector<std::filesystem::path>& folders);
+
+  /// An absolute path. Throws NotFoundError, which lists the folders.
+  [[nodiscard]] std::string find(const std::filesystem::path& name) const;
+
+private:
+  std::vector<std::string> folders_;
+};
+
+}  // namespace cukiln::detail

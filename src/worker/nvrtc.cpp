@@ -1,0 +1,98 @@
+#include "worker/nvrtc.hpp"
+
+#include "base/text.hpp"
+#include "compile/toolchain.hpp"
+
+#include <algorithm>
+
+namespace cukiln::detail {
+namespace {
+
+constexpr int invalid_option = 5;  // NVRTC_ERROR_INVALID_OPTION
+constexpr const char* cannot_load = "NVRTC cannot be loaded: install it again";
+
+}  // namespace
+
+// NVRTC opens its built-ins by bare name, and so gets the copy that is already loaded.
+Nvrtc::Nvrtc(const Toolchain& toolchain)
+    : builtins_(toolchain.builtins, cannot_load), library_(toolchain.nvrtc, cannot_load) {
+  if (identify(toolchain) != toolchain.identity) {
+    throw SetupError(toolchain.nvrtc + " was replaced just now: try again");
+  }
+  int major = 0;
+  int minor = 0;
+  call("nvrtcVersion", &major, &minor);
+  version_ = major * 100 + minor;
+  if (version_ < 1206) {
+    throw SetupError(
+        fmt::format("{} is NVRTC {}.{}: install 12.6 or later, and set "
+                    "CUKILN_CUDA_HOME to it",
+                    toolchain.nvrtc, major, minor));
+  }
+}
+
+std::string Nvrtc::choose_target(const std::string& arch, bool of_device) const {
+  int count = 0;
+  call("nvrtcGetNumSupportedArchs", &count);
+  std::vector<int> known(static_cast<std::size_t>(count));
+  call("nvrtcGetSupportedArchs", known.data());
+  std::ranges::sort(known);
+  const auto wanted = static_cast<int>(leading_number(arch.substr(arch.find('_') + 1)));
+  const auto above = std::ranges::upper_bound(known, wanted);
+  if (above != known.begin() && above[-1] == wanted) return arch;
+  if (above != known.begin() && of_device) return fmt::format("compute_{}", above[-1]);
+  throw ArgumentError(fmt::format("NVRTC {}.{} has no target {}; it has sm_{}", version_ / 100,
+                                  version_ % 100, arch, join(known, ", sm_")));
+}
+
+std::string Nvrtc::output(void* program, const std::string& getter) const {
+  std::size_t size = 0;
+  call((getter + "Size").c_str(), program, &size);
+  std::string bytes(size, '\0');
+  if (size != 0) call(getter.c_str(), program, bytes.data());
+  return bytes;
+}
+
+Compilation Nvrtc::compile(const std::string& path, const std::string& source,
+                           std::vector<std::string> flags,
+                           const std::vector<std::string>& name_expressions) const {
+  // Its own cache would initialise CUDA, and is keyed without the headers.
+  if (version_ >= 1209) flags.emplace_back("--no-cache");
+  std::vector<const char*> words;
+  words.reserve(flags.size());
+  for (const std::string& flag : flags) words.push_back(flag.c_str());
+
+  void* program = nullptr;
+  const char* const* no_headers = nullptr;
+  call("nvrtcCreateProgram", &program, source.c_str(), path.c_str(), 0, no_headers, no_headers);
+  for (const std::string& expression : name_expressions) {
+    call("nvrtcAddNameExpression", program, expression.c_str());
+  }
+  const int status =
+      call("nvrtcCompileProgram", program, static_cast<int>(words.size()), words.data());
+
+  const auto text = [&](const char* getter) {
+    return std::string(output(program, getter).c_str());
+  };
+  Compilation result{.ok = status == 0, .log = text("nvrtcGetProgramLog")};
+  if (result.ok) {
+    result.ptx = text("nvrtcGetPTX");
+    result.cubin = output(program, "nvrtcGetCUBIN");
+    result.lto_ir = output(program, "nvrtcGetLTOIR");
+    for (const std::string& expression : name_expressions) {
+      const char* lowered = "";
+      call("nvrtcGetLoweredName", program, expression.c_str(), &lowered);
+      result.lowered.emplace_back(lowered);
+    }
+  } else if (trim(result.log).empty()) {
+    result.log =
+        fmt::format("error: {}", library_.get<const char*(int)>("nvrtcGetErrorString")(status));
+  }
+  call("nvrtcDestroyProgram", &program);
+  if (status == invalid_option) {
+    throw ArgumentError(fmt::format("NVRTC refuses a flag: {}", trim(result.log)));
+  }
+  return result;
+}
+
+}  // namespace cukiln::detail

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "base/library.hpp"
+#include "compile/job.hpp"
+
+#include <string>
+#include <vector>
+
+namespace cukiln::detail {
+
+struct Compilation {
+  bool ok = false;
+  std::string log{};
+  std::string ptx{};
+  std::string cubin{};
+  std::string lto_ir{};
+  /// One for each name expression.
+  std::vector<std::string> lowered{};
+};
+
+class Nvrtc {
+public:
+  /// Throws SetupError.
+  explicit Nvrtc(const Toolchain& toolchain);
+
+  /// 1206 for 12.6.
+  [[nodiscard]] int version() const { return version_; }
+
+  /// `arch` itself, or for a device newer than this NVRTC, its newest PTX target below.
+  /// Throws ArgumentError, which lists the targets.
+  [[nodiscard]] std::string choose_target(const std::string& arch, bool of_device) const;
+
+  /// Throws ArgumentError for a flag that NVRTC refuses.
+  [[nodiscard]] Compilation compile(const std::string& path, const std::string& source,
+                                    std::vector<std::string> flags,
+                                    const std::vector<std::string>& name_expressions) const;
+
+private:
+  template <class... Args>
+  int call(const char* name, Args... args) const {
+    return library_.get<int(Args...)>(name)(args...);
+  }
+  [[nodiscard]] std::string output(void* program, const std::string& getter) const;
+
+  Library builtins_;
+  Library library_;
+  int version_ = 0;
+};
+
+}  // namespace cukiln::detail

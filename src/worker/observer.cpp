@@ -1,0 +1,142 @@
+#include "worker/observer.hpp"
+
+#include "base/text.hpp"
+#include "compile/job.hpp"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+
+namespace cukiln::detail {
+namespace {
+
+// NVRTC's front end runs on the calling thread. What its other threads open is no source.
+thread_local Observer* active = nullptr;
+
+/// Relative names are NVRTC's own built-in files, as every folder that it is given is absolute.
+bool is_observed(std::string_view path) {
+  return active && path.starts_with('/') && !path.starts_with("/proc/") &&
+         !path.starts_with("/sys/");
+}
+
+std::string normal(const std::string& path) {
+  return std::filesystem::path(path).lexically_normal().native();
+}
+
+FILE* open_file(const char* path, const char* mode) {
+  static const auto real = reinterpret_cast<decltype(&std::fopen)>(::dlsym(RTLD_NEXT, "fopen"));
+  if (!is_observed(path) || mode[0] != 'r' || std::strchr(mode, '+')) return real(path, mode);
+  const auto text = active->open(path);
+  errno = ENOENT;
+  return text ? ::fmemopen(const_cast<char*>(text->data()), text->size(), "r") : nullptr;
+}
+
+int stat_file(const char* path, struct stat* status) {
+  const int result = ::fstatat(AT_FDCWD, path, status, 0);
+  if (!is_observed(path)) return result;
+  const bool is_folder = result == 0 && S_ISDIR(status->st_mode);
+  const auto stamp = active->look(path);
+  errno = ENOENT;
+  if (!stamp) return is_folder ? 0 : -1;
+  // Device and inode stay true, since `#pragma once` goes by them.
+  *status = {};
+  status->st_mode = S_IFREG | 0444;
+  status->st_nlink = 1;
+  status->st_dev = stamp->device;
+  status->st_ino = stamp->inode;
+  status->st_size = stamp->size;
+  return 0;
+}
+
+}  // namespace
+
+Observer::Watch::Watch(Observer& observer) { active = &observer; }
+Observer::Watch::~Watch() { active = nullptr; }
+
+Observer::Observer(VirtualFiles virtual_files, Adapter adapter)
+    : virtual_files_(std::move(virtual_files)), adapter_(std::move(adapter)) {}
+
+void Observer::preset(const std::string& path, std::string_view bytes) {
+  preset_path_ = path;
+  preset_bytes_ = bytes;
+}
+
+Observer::File& Observer::visit(const std::string& path) {
+  const auto [entry, added] = files_.try_emplace(path);
+  Observation& seen = entry->second.observation;
+  if (added) {
+    order_.push_back(&entry->second);
+    seen.path = path;
+    if (const auto stamp = stamp_file(path.c_str())) {
+      seen.seen = Seen::present;
+      seen.stamp = *stamp;
+    }
+  }
+  return entry->second;
+}
+
+void Observer::read(File& file) {
+  Observation& seen = file.observation;
+  auto content = seen.path == preset_path_ ? FileContent{std::string(preset_bytes_), seen.stamp}
+                                           : read_file(seen.path);
+  if (!content) throw FileError(seen.path + " was deleted during the compile");
+  seen.hash = hash_bytes(content->bytes);
+  // If the file was replaced since `stat`, the compiler goes on knowing it by the old inode.
+  seen.settled = content->settled && content->stamp == seen.stamp;
+  seen.seen = Seen::read;
+  file.text = adapter_(seen.path, std::move(content->bytes));
+}
+
+std::optional<std::string_view> Observer::open(const std::string& path) {
+  if (path.starts_with(virtual_folder)) return virtual_files_(normal(path));
+  File& file = visit(path);
+  try {
+    if (file.observation.seen == Seen::present) read(file);
+  } catch (const Error& error) {
+    if (refusal_.empty()) refusal_ = error.what();
+    return std::nullopt;
+  }
+  if (file.observation.seen != Seen::read) return std::nullopt;
+  return file.text;
+}
+
+std::optional<Stamp> Observer::look(const std::string& path) {
+  if (path.starts_with(virtual_folder)) {
+    const std::string name = normal(path);
+    const auto text = virtual_files_(name);
+    if (!text) return std::nullopt;
+    return Stamp{.inode = hash_bytes(name).low, .size = static_cast<std::int64_t>(text->size())};
+  }
+  const Observation& seen = visit(path).observation;
+  if (seen.seen == Seen::absent) return std::nullopt;
+  return seen.stamp;
+}
+
+std::vector<Observation> Observer::inputs() const {
+  std::vector<Observation> inputs;
+  for (const File* file : order_) {
+    const Observation& seen = file->observation;
+    // NVRTC looks at the main file and its folder for their identity alone.
+    const bool is_main = seen.path == preset_path_ && seen.seen != Seen::read;
+    const bool is_above_main = preset_path_.starts_with(seen.path + '/') || seen.path == "/";
+    if (!is_main && !is_above_main) inputs.push_back(seen);
+  }
+  return inputs;
+}
+
+}  // namespace cukiln::detail
+
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-inconsistent-declaration-parameter-name)
+#pragma GCC visibility push(default)
+extern "C" {
+FILE* fopen(const char* path, const char* mode) { return cukiln::detail::open_file(path, mode); }
+int __xstat(int /*version*/, const char* path, struct stat* status) {
+  return cukiln::detail::stat_file(path, status);
+}
+}
+#pragma GCC visibility pop
+// NOLINTEND(bugprone-reserved-identifier, readability-inconsistent-declaration-parameter-name)

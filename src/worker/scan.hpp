@@ -1,0 +1,28 @@
+// A quick guess at the names that a file defines, so that their types can be asked for in the same
+// pass that compiles it. A wrong guess costs another pass and never a wrong answer.
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace cukiln::detail {
+
+/// Names are qualified, without unnamed namespaces.
+struct Scan {
+  /// With the number of definitions seen.
+  std::map<std::string, int> kernels;
+  std::set<std::string> templates;
+  /// Of kernels and templates. Empty where definitions disagree.
+  std::map<std::string, std::vector<std::string>> param_names;
+  /// Those marked `__device__`, `__constant__` or `__managed__`.
+  std::set<std::string> variables;
+  /// Each ends in "::".
+  std::set<std::string> namespaces;
+
+  void add(std::string_view source);
+};
+
+}  // namespace cukiln::detail

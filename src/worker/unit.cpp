@@ -1,0 +1,166 @@
+#include "worker/unit.hpp"
+
+#include "base/diagnostics.hpp"
+#include "base/text.hpp"
+#include "worker/adapt.hpp"
+#include "worker/embedded.hpp"
+#include "worker/probes.hpp"
+
+#include <algorithm>
+
+namespace cukiln::detail {
+namespace {
+
+constexpr std::string_view header_folder = "/__cukiln__/include";
+// It is included through the search path, so that reading it takes both of the observed calls.
+constexpr std::string_view sentinel_name = "__cukiln_slots.h";
+constexpr std::string_view ending =
+    "\n\n#include \"/__cukiln__/include/cukiln/detail/probes.cuh\"\n#include <__cukiln_slots.h>\n";
+
+bool is_about_probes(const LogEntry& entry) {
+  const std::string& file = entry.diagnostic.file;
+  return file.ends_with(sentinel_name) || file.ends_with("cukiln/detail/probes.cuh") ||
+         (file == "__nv_name_map" && contains(entry.lines, "__ck_slot"));
+}
+
+bool blames_user(std::string_view log) {
+  return std::ranges::any_of(parse_log(log), [](const LogEntry& entry) {
+    return entry.diagnostic.severity == Severity::error && !is_about_probes(entry);
+  });
+}
+
+/// The log as the user should see it: no word of probes, and a Source under its own names.
+std::string tidy(std::string_view log, bool ok) {
+  if (!ok && !blames_user(log)) return std::string(log);
+  std::string kept;
+  for (const LogEntry& entry : parse_log(log)) {
+    if (!is_about_probes(entry)) kept.append(entry.lines).append("\n");
+  }
+  return replace_all(kept, std::string(memory_folder) + '/', "");
+}
+
+}  // namespace
+
+Unit::Unit(const Nvrtc& nvrtc, const Job& job)
+    : nvrtc_(nvrtc),
+      job_(job),
+      target_(nvrtc.choose_target(job.arch, job.arch_of_device)),
+      source_(adapt(job.path, job.source)),
+      observer_([this](std::string_view path) { return virtual_file(path); }, adapt) {
+  observer_.preset(job.path, job.source);
+  for (const auto& [name, text] : job.memory_files) {
+    memory_files_[fmt::format("{}/{}", memory_folder, name)] = adapt(name, text);
+  }
+}
+
+std::optional<std::string_view> Unit::virtual_file(std::string_view path) {
+  if (const auto found = memory_files_.find(std::string(path)); found != memory_files_.end()) {
+    return found->second;
+  }
+  if (path == job_.path) return source_;
+  if (!path.starts_with(header_folder) || path == header_folder) return std::nullopt;
+  const std::string_view name = path.substr(header_folder.size() + 1);
+  if (name != sentinel_name) return embedded_header(name);
+  if (!probes_) probes_ = request_->probes ? request_->probes() : std::vector<std::string>();
+  probes_->resize(request_->slots);
+  if (!sentinel_) sentinel_ = fill_slots(*probes_);
+  return sentinel_;
+}
+
+Unit::Result Unit::compile(const Request& request) {
+  std::vector<std::string> flags{"--gpu-architecture=" + target_};
+  if (job_.path.starts_with(memory_folder)) flags.push_back(fmt::format("-I{}", memory_folder));
+  for (const std::string& folder : job_.include_dirs) flags.push_back("-I" + folder);
+  flags.push_back(fmt::format("-I{}", header_folder));
+  for (const std::string& folder : job_.toolchain.include_dirs) flags.push_back("-I" + folder);
+  flags.insert(flags.end(), job_.settings.flags.begin(), job_.settings.flags.end());
+  flags.insert(flags.end(), request.flags.begin(), request.flags.end());
+
+  std::vector<std::string> expressions = job_.settings.instances;
+  for (std::size_t i = 0; i < request.slots; ++i) expressions.push_back(slot_expression(i));
+
+  request_ = &request;
+  probes_.reset();
+  Result result;
+  do {
+    sentinel_.reset();
+    const Observer::Watch watch(observer_);
+    result.compilation =
+        nvrtc_.compile(job_.path, source_ + std::string(ending), flags, expressions);
+    if (!observer_.refusal().empty()) throw CompileError(observer_.refusal());
+  } while (!result.compilation.ok && drop_failed_probes(result.compilation.log));
+
+  Compilation& compilation = result.compilation;
+  if (!compilation.ok && !blames_user(compilation.log)) {
+    // A declaration that the source left open ran on into the ending.
+    const Observer::Watch watch(observer_);
+    Compilation alone = nvrtc_.compile(job_.path, source_, flags, {});
+    if (!alone.ok) compilation = std::move(alone);
+  }
+  if (compilation.ok && !sentinel_) {
+    throw SetupError(job_.toolchain.nvrtc +
+                     " reads headers in a way that cukiln cannot follow, so nothing from it could "
+                     "be cached safely. Use another NVRTC, or a newer cukiln");
+  }
+  compilation.log = tidy(compilation.log, compilation.ok);
+  for (std::size_t i = 0; compilation.ok && i < request.slots; ++i) {
+    result.answers[probes_.value()[i]] = compilation.lowered[job_.settings.instances.size() + i];
+  }
+  result.answers.erase("");
+  return result;
+}
+
+/// An error in a template that a probe instantiated names the probe's line in its notes.
+bool Unit::drop_failed_probes(std::string_view log) {
+  bool dropped = false;
+  for (const LogEntry& entry : parse_log(log)) {
+    if (entry.diagnostic.severity != Severity::error || !probes_) continue;
+    std::size_t line = 0;
+    if (entry.diagnostic.file.ends_with(sentinel_name)) {
+      line = static_cast<std::size_t>(entry.diagnostic.line);
+    } else if (entry.lines.ends_with(sentinel_name)) {
+      line = leading_number(entry.lines.substr(entry.lines.rfind("line ") + 5));
+    } else if (contains(entry.diagnostic.text, "__ck::__show")) {
+      dropped = std::ranges::any_of(*probes_, [](const auto& probe) { return !probe.empty(); }) ||
+                dropped;
+      probes_->assign(probes_->size(), "");  // it does not say which
+    } else if (!dropped) {
+      return false;  // the user's own error comes first, and the probes' may follow from it
+    }
+    if (line == 0 || line > probes_->size() || (*probes_)[line - 1].empty()) continue;
+    (*probes_)[line - 1].clear();
+    dropped = true;
+  }
+  return dropped;
+}
+
+bool Unit::in_toolkit(std::string_view path) const {
+  return std::ranges::any_of(job_.toolchain.include_dirs, [&](const std::string& folder) {
+    return path.starts_with(folder + '/');
+  });
+}
+
+std::vector<std::string_view> Unit::user_texts() const {
+  std::vector<std::string_view> texts{source_};
+  for (const auto& file : memory_files_) texts.emplace_back(file.second);
+  for (const auto& [path, file] : observer_.files()) {
+    if (!file.text.empty() && !in_toolkit(path)) texts.emplace_back(file.text);
+  }
+  return texts;
+}
+
+bool Unit::toolkit_mentions(std::string_view word) const {
+  return std::ranges::any_of(observer_.files(), [&](const auto& file) {
+    return in_toolkit(file.first) && contains(file.second.text, word);
+  });
+}
+
+std::vector<Observation> Unit::inputs() const {
+  std::vector<Observation> inputs = observer_.inputs();
+  std::erase_if(inputs, [](const Observation& input) {
+    return input.seen == Seen::absent && input.path.ends_with(sentinel_name);
+  });
+  return inputs;
+}
+
+}  // namespace cukiln::detail

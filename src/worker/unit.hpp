@@ -1,0 +1,64 @@
+#pragma once
+
+#include "compile/job.hpp"
+#include "worker/nvrtc.hpp"
+#include "worker/observer.hpp"
+#include "worker/scan.hpp"
+
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace cukiln::detail {
+
+/// One job's source and its view of the files, which can be compiled several times over.
+class Unit {
+public:
+  struct Request {
+    std::vector<std::string> flags{};
+    /// The most probes that may be asked.
+    std::size_t slots = 0;
+    /// Called once the user's files have been read.
+    std::function<std::vector<std::string>()> probes{};
+  };
+  struct Result {
+    Compilation compilation;
+    /// The lowered name of each probe that compiled.
+    std::map<std::string, std::string> answers;
+  };
+
+  /// Throws CompileError for a source that is not text.
+  Unit(const Nvrtc& nvrtc, const Job& job);
+  Unit(const Unit&) = delete;
+  Unit& operator=(const Unit&) = delete;
+
+  /// Probes that do not compile are dropped, and the log does not mention them.
+  /// Throws SetupError if the compiler's reads went unseen, and CompileError for a refused file.
+  Result compile(const Request& request);
+
+  /// The main file, its in-memory headers, and all that was read so far outside the toolkit.
+  [[nodiscard]] std::vector<std::string_view> user_texts() const;
+  [[nodiscard]] bool toolkit_mentions(std::string_view word) const;
+  [[nodiscard]] std::vector<Observation> inputs() const;
+  [[nodiscard]] const Job& job() const { return job_; }
+  [[nodiscard]] const std::string& target() const { return target_; }
+
+private:
+  std::optional<std::string_view> virtual_file(std::string_view path);
+  [[nodiscard]] bool in_toolkit(std::string_view path) const;
+  bool drop_failed_probes(std::string_view log);
+
+  const Nvrtc& nvrtc_;
+  const Job& job_;
+  const std::string target_;
+  std::string source_;
+  std::map<std::string, std::string> memory_files_;
+  Observer observer_;
+
+  const Request* request_ = nullptr;
+  std::optional<std::vector<std::string>> probes_;
+  std::optional<std::string> sentinel_;
+};
+
+}  // namespace cukiln::detail

@@ -1,0 +1,13 @@
+if(CUKILN_BUILD_CLI)
+  find_package(CLI11 REQUIRED)
+  find_package(nlohmann_json REQUIRED)
+  file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp)
+  add_executable(cukiln_cli ${sources})
+  add_executable(cukiln::cli ALIAS cukiln_cli)
+  target_link_libraries(cukiln_cli PRIVATE cukiln_whole CLI11::CLI11 nlohmann_json::nlohmann_json)
+  target_compile_definitions(cukiln_cli PRIVATE CUKILN_VERSION="${PROJECT_VERSION}")
+  # CLI11 and JSON are slow to optimise, and none of the command's time is spent in them.
+  target_compile_options(cukiln_cli PRIVATE -O0)
+  set_target_properties(cukiln_cli PROPERTIES
+    OUTPUT_NAME cukiln EXPORT_NAME cli RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+endif()

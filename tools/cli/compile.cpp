@@ -1,0 +1,106 @@
+#include <cukiln/loader.hpp>
+
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "commands.hpp"
+#include "compile/options.hpp"
+#include "driver/context.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include <fstream>
+#include <iostream>
+
+namespace cukiln::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+void print_json(const Json& object) {
+  std::cout << object.dump(-1, ' ', false, Json::error_handler_t::replace) << '\n';
+}
+
+Json to_json(const Compiled& compiled) {
+  Json kernels = Json::array();
+  for (const KernelInfo& kernel : compiled.kernels) {
+    Json params = Json::array();
+    for (const Parameter& param : kernel.params) {
+      params.push_back({{"type", param.type}, {"size", param.size}, {"name", param.name}});
+    }
+    kernels.push_back({{"name", kernel.name}, {"symbol", kernel.symbol}, {"params", params}});
+  }
+  return {{"file", compiled.file},
+          {"status", compiled.cached ? "cached" : "compiled"},
+          {"reason", compiled.reason},
+          {"dependencies", compiled.dependencies},
+          {"kernels", kernels}};
+}
+
+void print_text(const std::string& file, const Compiled& compiled) {
+  std::cout << fmt::format("{}: {} for {}{}{}\n", file, compiled.cached ? "cached" : "compiled",
+                           compiled.arch, compiled.cached ? "" : ": ", compiled.reason);
+  for (const KernelInfo& kernel : compiled.kernels) {
+    std::vector<std::string> params;
+    params.reserve(kernel.params.size());
+    for (const Parameter& param : kernel.params) {
+      params.push_back(param.type.empty()
+                           ? fmt::format("{} bytes", param.size)
+                           : param.type + (param.name.empty() ? "" : " ") + param.name);
+    }
+    std::cout << fmt::format("  {}({})\n", kernel.name, detail::join(params, ", "));
+  }
+}
+
+/// The output's extension decides between a cubin and PTX.
+CompileOptions options_for(const CompileCommand& command) {
+  CompileOptions options = command.options;
+  if (command.output.empty()) return options;
+  if (command.files.size() > 1) throw ArgumentError("-o takes the image of one file only");
+  const bool ptx = command.output.ends_with(".ptx");
+  if (!ptx && !command.output.ends_with(".cubin"))
+    throw ArgumentError("the name after -o must end in .cubin or .ptx");
+  detail::Job job;
+  detail::apply_options(options, job);
+  if (job.arch.empty()) job.arch = detail::device_arch(detail::current_device());
+  options.flags.push_back(
+      fmt::format("-arch={}{}", ptx ? "compute" : "sm", job.arch.substr(job.arch.find('_'))));
+  return options;
+}
+
+void write_image(const std::string& path, const Compiled& compiled) {
+  if (path.ends_with(".ptx") != compiled.arch.starts_with("compute_")) {
+    throw ArgumentError(
+        fmt::format("{} is ready-made, and cannot become {}", compiled.file.native(), path));
+  }
+  std::ofstream file(path, std::ios::binary);
+  if (!(file << compiled.image << std::flush)) {
+    throw Error(fmt::format("cannot write {}: {}", path, detail::error_text(errno)));
+  }
+}
+
+}  // namespace
+
+int compile(const CompileCommand& command) {
+  const CompileOptions options = options_for(command);
+  const Loader loader;
+  int status = success;
+  for (const std::string& file : command.files) {
+    try {
+      // On a command line, a file that is here is the one that is meant.
+      const Compiled compiled = loader.compile(
+          detail::stamp_file(file.c_str()) ? detail::absolute_path(file) : file, options);
+      std::cerr << compiled.log;
+      if (!command.output.empty()) write_image(command.output, compiled);
+      command.json ? print_json(to_json(compiled)) : print_text(file, compiled);
+    } catch (const Error& error) {
+      std::cerr << "cukiln: " << error.what() << '\n';
+      if (command.json)
+        print_json({{"file", file}, {"status", "failed"}, {"reason", error.what()}});
+      status = std::max<int>(status,
+                             dynamic_cast<const CompileError*>(&error) ? failed_compile : trouble);
+    }
+  }
+  return status;
+}
+
+}  // namespace cukiln::cli

@@ -1,0 +1,124 @@
+#include <cukiln/cukiln.hpp>
+
+#include "base/text.hpp"
+#include "cache/store.hpp"
+#include "commands.hpp"
+#include "compile/toolchain.hpp"
+#include "driver/context.hpp"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <iostream>
+
+namespace cukiln::cli {
+namespace {
+
+using namespace detail;
+
+/// Prints what `examine` says, or what it throws.
+bool report(std::string_view subject, auto examine) {
+  try {
+    std::cout << fmt::format("ok       {:9}{}\n", subject, examine());
+    return true;
+  } catch (const Error& error) {
+    std::cout << fmt::format("PROBLEM  {:9}{}\n", subject, error.what());
+    return false;
+  }
+}
+
+int driver_version() {
+  int version = 0;
+  check(driver().driver_version(&version), "asking for the driver's version");
+  return version;
+}
+
+std::string gpus() {
+  int count = 0;
+  check(driver().device_count(&count), "counting GPUs");
+  std::vector<std::string> lines;
+  for (int i = 0; i < count; ++i) {
+    int device = 0;
+    std::array<char, 256> name{};
+    check(driver().device_get(&device, i), "finding a GPU");
+    check(driver().device_name(name.data(), name.size(), device), "naming a GPU");
+    lines.push_back(fmt::format("{}: {} ({})", i, name.data(), device_arch(device)));
+  }
+  return join(lines, "; ");
+}
+
+std::string nvrtc(const Toolchain& toolchain, bool has_driver) {
+  const std::string version = nvrtc_version(toolchain);
+  if (has_driver && static_cast<int>(leading_number(version)) > driver_version() / 1000) {
+    throw SetupError(
+        fmt::format("{} is {}, which is too new for the driver: update that, or install NVRTC {}",
+                    toolchain.nvrtc, version, driver_version() / 1000));
+  }
+  return fmt::format("{}, {}", version, toolchain.nvrtc);
+}
+
+std::string headers(const Toolchain& toolchain) {
+  constexpr std::array<std::pair<const char*, const char*>, 3> wanted{
+      {{"cuda_fp16.h", "nvidia-cuda-runtime"},
+       {"crt/mma.h", "nvidia-cuda-crt"},
+       {"cuda/std/type_traits", "nvidia-cuda-cccl"}}};
+  for (const auto& header : wanted) {
+    const auto holds = [&](const std::string& folder) {
+      return stamp_file((folder + '/' + header.first).c_str()).has_value();
+    };
+    if (std::ranges::none_of(toolchain.include_dirs, holds)) {
+      throw SetupError(
+          fmt::format("<{}> is not beside NVRTC: install the toolkit's headers, or the wheel {}",
+                      header.first, header.second));
+    }
+  }
+  return join(toolchain.include_dirs, ", ");
+}
+
+std::string cache() {
+  std::string folder = cache_folder({});
+  if (folder.empty()) throw SetupError("HOME is not set: set CUKILN_CACHE_DIR");
+  make_parents(folder + '/');
+  struct stat status {};
+  if (::stat(folder.c_str(), &status) != 0 || ::access((folder + '/').c_str(), W_OK | X_OK) != 0) {
+    throw SetupError(
+        fmt::format("{} cannot be written ({}): set CUKILN_CACHE_DIR", folder, error_text(errno)));
+  }
+  if ((status.st_mode & S_IWOTH) != 0) {
+    throw SetupError(folder +
+                     " can be written by anyone, who could so run code on your GPU: chmod o-w it");
+  }
+  return folder;
+}
+
+std::string trial(bool has_driver) {
+  const Source source{"doctor.cu", "__global__ void answer(int* out) { *out = 42; }"};
+  const Loader loader;
+  if (!has_driver) {
+    loader.compile(source, {.arch = "sm_90", .rebuild = Rebuild::always});
+    return "compiled a kernel; launched nothing";
+  }
+  Buffer<int> out(1);
+  loader.load(source, {.rebuild = Rebuild::always}).kernel("answer").launch({}, out);
+  if (out.download().at(0) != 42) throw SetupError("a kernel ran, and gave a wrong result");
+  return "compiled and ran a kernel";
+}
+
+}  // namespace
+
+int doctor() {
+  const bool has_driver = report("driver", [] {
+    return fmt::format("for CUDA {}.{}", driver_version() / 1000, driver_version() % 1000 / 10);
+  });
+  bool well = has_driver && report("GPUs", gpus);
+  ToolchainFinder finder({});
+  const bool has_nvrtc = report("NVRTC", [&] { return nvrtc(finder.get(), has_driver); });
+  well &= has_nvrtc && report("headers", [&] { return headers(finder.get()); });
+  well &= report("cache", cache);
+  well &= has_nvrtc && report("trial", [&] { return trial(has_driver); });
+  return well ? success : trouble;
+}
+
+}  // namespace cukiln::cli

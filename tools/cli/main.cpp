@@ -1,0 +1,68 @@
+#include "commands.hpp"
+
+#include <CLI/CLI.hpp>
+
+#include <algorithm>
+#include <iostream>
+
+namespace {
+
+using namespace cukiln;
+
+/// The flags that every command which compiles has.
+void add_compile_options(CLI::App& app, CompileOptions& options) {
+  const auto repeated = [&](const char* name, const char* type, const char* help, auto add) {
+    app.add_option_function<std::vector<std::string>>(
+           name, [add](const auto& values) { std::ranges::for_each(values, add); }, help)
+        ->type_name(type)
+        ->allow_extra_args(false);
+  };
+  repeated("-I", "DIR", "Add an include folder",
+           [&](const std::string& folder) { options.include_paths.emplace_back(folder); });
+  repeated("-D", "NAME[=VALUE]", "Define a macro", [&](const std::string& text) {
+    const auto equals = text.find('=');
+    options.defines.emplace_back(text.substr(0, equals),
+                                 equals == std::string::npos ? "1" : text.substr(equals + 1));
+  });
+  repeated("--kernel", "EXPR", "Build a template instance, such as 'scale<float, 4>'",
+           [&](const std::string& name) { options.kernels.push_back(name); });
+  app.add_option("--arch", options.arch, "The target, such as sm_90; by default the current GPU's");
+  app.add_flag_callback(
+      "--force", [&] { options.rebuild = Rebuild::always; }, "Compile even if cached");
+  app.footer("Arguments after -- are compiler flags.");
+}
+
+int run(int argc, char** argv) {
+  CLI::App app("Compiles and caches CUDA kernels with NVRTC.", "cukiln");
+  app.set_version_flag("--version", CUKILN_VERSION);
+  app.require_subcommand(1);
+
+  cli::CompileCommand command;
+  CLI::App* compile =
+      app.add_subcommand("compile", "Compile files into the cache, and list their kernels");
+  compile->add_option("FILE", command.files, "Paths, or names on CUKILN_PATH")->required();
+  add_compile_options(*compile, command.options);
+  compile->add_option("-o", command.output, "Also write the image")->type_name("OUT.cubin|OUT.ptx");
+  compile->add_flag("--json", command.json, "Print one JSON object for each file");
+  app.add_subcommand("doctor", "Check the driver, GPUs, NVRTC, headers and cache folder");
+
+  char** const separator = std::find(argv, argv + argc, std::string_view("--"));
+  if (separator != argv + argc) command.options.flags.assign(separator + 1, argv + argc);
+  try {
+    app.parse(static_cast<int>(separator - argv), argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? cli::success : cli::trouble;
+  }
+  return *compile ? cli::compile(command) : cli::doctor();
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  try {
+    return run(argc, argv);
+  } catch (const std::exception& error) {
+    std::cerr << "cukiln: " << error.what() << '\n';
+    return cukiln::cli::trouble;
+  }
+}
