@@ -1,0 +1,3 @@
+#pragma once
+
+constexpr float gravity = 9.81f;

@@ -1,0 +1,63 @@
+find_package(doctest REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(Eigen3 REQUIRED NO_MODULE)
+find_path(CUDA_HEADERS cuda.h REQUIRED
+  HINTS ENV CUKILN_CUDA_HOME ENV CUDA_HOME ENV CONDA_PREFIX PATHS /usr/local/cuda /opt/cuda
+  PATH_SUFFIXES include nvidia/cu13/include nvidia/cuda_runtime/include targets/x86_64-linux/include)
+
+# It takes the driver's name, so a program that links it finds it when it opens the driver.
+add_library(fake_driver SHARED fake_driver/fake_driver.cpp)
+target_include_directories(fake_driver SYSTEM PUBLIC ${CUDA_HEADERS})
+set_target_properties(fake_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1
+  LIBRARY_OUTPUT_DIRECTORY fake CXX_VISIBILITY_PRESET default)
+
+add_library(test_support STATIC support/support.cpp support/main.cpp)
+target_include_directories(test_support PUBLIC .)
+target_include_directories(test_support SYSTEM PUBLIC ${CUDA_HEADERS})
+target_link_libraries(test_support PUBLIC cukiln_whole doctest::doctest)
+target_compile_definitions(test_support PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS
+  SOURCE_DIR="${PROJECT_SOURCE_DIR}" BINARY_DIR="${PROJECT_BINARY_DIR}"
+  EIGEN_DIR="${EIGEN3_INCLUDE_DIR}")
+# The tests spend their time in NVRTC, so optimising them only slows the build.
+target_compile_options(test_support PUBLIC -O0)
+
+# One CTest test for each source file, so that they run side by side.
+function(add_suite target)
+  file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${ARGN})
+  add_executable(${target} ${sources})
+  target_link_libraries(${target} PRIVATE test_support)
+  target_precompile_headers(${target} PRIVATE support/support.hpp)
+  foreach(source IN LISTS sources)
+    string(REPLACE _test.cpp "" name ${source})
+    add_test(NAME ${name} COMMAND ${target} --source-file=*/${source})
+    set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900
+      FAIL_REGULAR_EXPRESSION "test cases: +0 \\|")
+  endforeach()
+endfunction()
+
+add_suite(cukiln_tests base/*_test.cpp cache/*_test.cpp cli/*_test.cpp compile/*_test.cpp
+  driver/*_test.cpp launch/*_test.cpp loader/*_test.cpp worker/*_test.cpp)
+target_link_libraries(cukiln_tests PRIVATE fake_driver nlohmann_json::nlohmann_json)
+# The parts of the worker that only read text.
+target_sources(cukiln_tests PRIVATE ../src/worker/scan.cpp ../src/worker/tokens.cpp)
+add_dependencies(cukiln_tests cukiln_cli)
+
+add_suite(cukiln_gpu_tests gpu/*_test.cpp)
+target_sources(cukiln_gpu_tests PRIVATE support/needs_gpu.cpp)
+
+add_test(NAME package COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/run ${PROJECT_BINARY_DIR})
+
+# The examples check themselves. All but the demo need a GPU.
+if(CUKILN_BUILD_EXAMPLES)
+  add_test(NAME demo COMMAND example_demo WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  add_executable(with_gpu support/with_gpu.cpp support/needs_gpu.cpp)
+  target_link_libraries(with_gpu PRIVATE cukiln::cukiln)
+  get_directory_property(examples DIRECTORY ../examples BUILDSYSTEM_TARGETS)
+  list(REMOVE_ITEM examples example_demo)
+  foreach(example IN LISTS examples)
+    add_test(NAME gpu/${example} COMMAND with_gpu $<TARGET_FILE:${example}>
+      WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+    set_tests_properties(gpu/${example} PROPERTIES SKIP_RETURN_CODE 77
+      ENVIRONMENT CUKILN_CACHE_DIR=${PROJECT_SOURCE_DIR}/cache)
+  endforeach()
+endif()

@@ -1,0 +1,51 @@
+#include "base/archive.hpp"
+
+#include "base/artifact.hpp"
+#include "support/support.hpp"
+
+#include <random>
+
+using namespace cukiln::detail;
+
+namespace {
+
+Artifact sample() {
+  return {.arch = "sm_90",
+          .image = std::string("a\0b", 3),
+          .kernels = {{.name = "k", .params = {{{TypeKind::floating, "float", true, 4, 4}}}}},
+          .instances = {{"f<int>", "_Z1fIiEvv"}}};
+}
+
+}  // namespace
+
+TEST_CASE("a value survives encoding") {
+  const auto copy = decode<Artifact>(encode(sample()));
+  CHECK(copy.image == sample().image);
+  CHECK(copy.kernels.at(0).params == sample().kernels[0].params);
+  CHECK(copy.instances == sample().instances);
+}
+
+TEST_CASE("fields are delimited") {
+  CHECK(hash_of(std::string("ab"), std::string("c")) !=
+        hash_of(std::string("a"), std::string("bc")));
+}
+
+TEST_CASE("cut or garbled bytes decode or are refused") {
+  const std::string whole = encode(sample());
+  for (std::size_t size = 0; size < whole.size(); ++size) {
+    CHECK_THROWS_AS(decode<Artifact>(whole.substr(0, size)), CorruptData);
+  }
+  CHECK_THROWS_AS(decode<Artifact>(whole + 'x'), CorruptData);
+  std::mt19937 random(1);
+  int refused = 0;
+  for (int i = 0; i < 2000; ++i) {
+    std::string garbled = whole;
+    garbled[random() % garbled.size()] = static_cast<char>(random());
+    try {
+      CHECK(encode(decode<Artifact>(garbled)).size() <= whole.size());
+    } catch (const CorruptData&) {
+      ++refused;
+    }
+  }
+  CHECK(refused > 0);
+}

@@ -1,0 +1,237 @@
+// Every test here runs twice: within one Loader, and with a new process for each compile. Each
+// kernel stores a number, which is read back from its PTX, so a stale result is a wrong number.
+
+#include "support/support.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include <atomic>
+#include <thread>
+
+namespace fs = std::filesystem;
+
+namespace {
+
+struct Seen {
+  int value;
+  /// Empty for a hit.
+  std::string reason;
+  bool operator==(const Seen&) const = default;
+};
+
+std::ostream& operator<<(std::ostream& out, const Seen& seen) {
+  return out << seen.value << " (" << seen.reason << ')';
+}
+
+const std::string first_time = "it is not in the cache";
+const std::string hit;
+
+template <class Separate>
+struct Tree : test::Project {
+  void kernel(const std::string& before, const std::string& name = "k.cu") const {
+    write(name,
+          before +
+              "\n__global__ void k(int* out) { asm volatile(\"// value %0\" :: \"n\"(VALUE)); }\n");
+  }
+
+  Seen build(const std::string& name = "k.cu", std::vector<std::string> flags = {}) const {
+    for (auto& flag : flags) {
+      if (flag.starts_with("-I")) flag = "-I" + (root() / flag.substr(2)).native();
+    }
+    std::string ptx;
+    std::string reason;
+    if constexpr (Separate::value) {
+      std::string command = "cukiln compile --json --arch sm_90 -o out.ptx " + name + " --";
+      for (const auto& flag : flags) command += " '" + flag + '\'';
+      const auto result = test::run(*this, command);
+      if (result.status != 0) throw cukiln::CompileError(result.err);
+      ptx = test::read(root() / "out.ptx");
+      reason = nlohmann::json::parse(result.out).at("reason");
+    } else {
+      auto compiled = compile(name, {.flags = flags});
+      ptx = std::move(compiled.image);
+      reason = std::move(compiled.reason);
+    }
+    return {std::stoi(ptx.substr(ptx.find("// value ") + 9)), reason};
+  }
+};
+
+}  // namespace
+
+#define BOTH_WAYS(name) TEST_CASE_TEMPLATE(name, Separate, std::false_type, std::true_type)
+
+BOTH_WAYS("a nested header edited with its size and mtime kept; then touched, and reverted") {
+  const Tree<Separate> tree;
+  tree.kernel("#include \"top.h\"");
+  tree.write("top.h", "#include \"deep/rate.h\"");
+  const auto rate = tree.write("deep/rate.h", "#define VALUE 1");
+  const auto mtime = fs::last_write_time(rate);
+  SUBCASE("at once") {}
+  SUBCASE("once its stamp is trusted") {
+    std::this_thread::sleep_for(std::chrono::milliseconds(2100));
+  }
+  CHECK(tree.build() == Seen{1, first_time});
+  CHECK(tree.build() == Seen{1, hit});
+
+  tree.write(rate, "#define VALUE 2");
+  fs::last_write_time(rate, mtime);
+  CHECK(tree.build() == Seen{2, "deep/rate.h changed"});
+
+  fs::last_write_time(rate, mtime + std::chrono::hours(1));
+  fs::last_write_time(tree / "k.cu", mtime + std::chrono::hours(1));
+  tree.write("deep/unrelated.h", "#define VALUE 3");
+  CHECK(tree.build() == Seen{2, hit});
+  tree.write(rate, "#define VALUE 1");
+  CHECK(tree.build() == Seen{1, hit});
+}
+
+BOTH_WAYS("a file included within extern \"C\", or through a macro") {
+  const Tree<Separate> tree;
+  SUBCASE("extern") { tree.kernel("extern \"C\" {\n#include \"sizes.cu\"\n}"); }
+  SUBCASE("macro") {
+    tree.kernel("#define S(x) #x\n#define PICK(x) S(x.cu)\n#include PICK(sizes)");
+  }
+  tree.write("sizes.cu", "#define VALUE 1");
+  tree.build();
+  tree.write("sizes.cu", "#define VALUE 2");
+  CHECK(tree.build() == Seen{2, "sizes.cu changed"});
+}
+
+BOTH_WAYS("a header that shadows another, and is deleted again") {
+  const Tree<Separate> tree;
+  const std::vector<std::string> flags{"-Ifirst", "-Isecond"};
+  tree.kernel("#include <sub/tune.h>");
+  tree.write("second/sub/tune.h", "#define VALUE 2");
+  CHECK(tree.build("k.cu", flags).value == 2);
+  tree.write("first/sub/other.h", "");
+  CHECK(tree.build("k.cu", flags) == Seen{2, hit});
+  tree.write("first/sub/tune.h", "#define VALUE 1");
+  CHECK(tree.build("k.cu", flags) == Seen{1, "first/sub/tune.h now exists"});
+  CHECK(tree.build("k.cu", {"-Isecond", "-Ifirst"}).value == 2);
+  fs::remove(tree / "first/sub/tune.h");
+  CHECK(tree.build("k.cu", flags) == Seen{2, hit});
+  fs::remove(tree / "second/sub/tune.h");
+  CHECK_THROWS_AS(tree.build("k.cu", flags), cukiln::CompileError);
+}
+
+BOTH_WAYS("__has_include turning true, and false") {
+  const Tree<Separate> tree;
+  tree.kernel(
+      "#if __has_include(\"a.h\")\n#define A 1\n#else\n#define A 0\n#endif\n"
+      "#if __has_include(\"b.h\")\n#define VALUE (10 + A)\n#else\n#define VALUE A\n#endif");
+  tree.write("b.h", "");
+  CHECK(tree.build().value == 10);
+  tree.write("a.h", "");
+  CHECK(tree.build() == Seen{11, "a.h now exists"});
+
+  fs::remove(tree / "b.h");
+  CHECK(tree.build() == Seen{1, "b.h no longer exists"});
+}
+
+BOTH_WAYS("a link retargeted, to a file or a folder") {
+  const Tree<Separate> tree;
+  tree.kernel("#include \"link.h\"\n#include \"folder/y.h\"\n#define VALUE (X + Y)");
+  const auto point = [&](const char* link, const char* target) {
+    fs::remove(tree / link);
+    fs::create_symlink(target, tree / link);
+  };
+  tree.write("one.h", "#define X 1");
+  tree.write("two.h", "#define X 2");
+  tree.write("ten/y.h", "#define Y 10");
+  tree.write("twenty/y.h", "#define Y 20");
+  point("link.h", "one.h");
+  point("folder", "ten");
+  CHECK(tree.build().value == 11);
+  point("link.h", "two.h");
+  CHECK(tree.build() == Seen{12, "link.h changed"});
+  point("folder", "twenty");
+  CHECK(tree.build() == Seen{22, "folder/y.h changed"});
+}
+
+BOTH_WAYS("a link that #pragma once skipped becomes a copy") {
+  const Tree<Separate> tree;
+  const std::string text =
+      "#pragma once\n#ifdef ONCE\n#undef VALUE\n#define VALUE 2\n#else\n#define ONCE\n#define "
+      "VALUE 1\n#endif\n";
+  tree.kernel("#include \"a.h\"\n#include \"b.h\"");
+  tree.write("a.h", text);
+  fs::create_symlink("a.h", tree / "b.h");
+  CHECK(tree.build().value == 1);
+  fs::remove(tree / "b.h");
+  tree.write("b.h", text);
+  CHECK(tree.build() == Seen{2, "b.h leads to another file"});
+}
+
+BOTH_WAYS("an edit during the compile is not cached as if it had been compiled") {
+  const Tree<Separate> tree;
+  // The header is read first, and the slow include keeps the compiler busy while it changes.
+  tree.kernel("#include \"rate.h\"\n#include <cuda_fp16.h>");
+  tree.write("rate.h", "#define VALUE 0");
+  std::atomic<bool> done = false;
+  int last = 0;
+  std::thread editor([&] {
+    while (!done) {
+      fs::rename(tree.write("next.h", "#define VALUE " + std::to_string(++last)), tree / "rate.h");
+      std::this_thread::sleep_for(std::chrono::milliseconds(2));
+    }
+  });
+  const int compiled = tree.build().value;
+  done = true;
+  editor.join();
+  REQUIRE(compiled < last);
+  CHECK(tree.build() == Seen{last, "rate.h changed"});
+  tree.write("rate.h", "#define VALUE " + std::to_string(compiled));
+  CHECK(tree.build() == Seen{compiled, hit});
+}
+
+BOTH_WAYS("another source, define or target") {
+  const Tree<Separate> tree;
+  tree.kernel("#define VALUE (N + __CUDA_ARCH__)");
+  CHECK(tree.build("k.cu", {"-DN=1"}).value == 901);
+  CHECK(tree.build("k.cu", {"-DN=2"}) == Seen{902, "the options changed"});
+  CHECK(tree.build("k.cu", {"-DN=2", "-arch=compute_80"}) == Seen{802, "the target changed"});
+  CHECK(tree.build("k.cu", {"-DN=1"}) == Seen{901, hit});
+  tree.kernel("#define VALUE N");
+  CHECK(tree.build("k.cu", {"-DN=2", "-arch=compute_80"}) == Seen{2, "k.cu changed"});
+}
+
+BOTH_WAYS("identical files in two folders each get their own config.h") {
+  const Tree<Separate> tree;
+  tree.kernel("#include \"config.h\"", "a/k.cu");
+  tree.kernel("#include \"config.h\"", "b/k.cu");
+  tree.write("a/config.h", "#define VALUE 1");
+  tree.write("b/config.h", "#define VALUE 2");
+  CHECK(tree.build("a/k.cu").value == 1);
+  CHECK(tree.build("b/k.cu").value == 2);
+  CHECK(tree.build("a/k.cu") == Seen{1, hit});
+  CHECK(tree.build("b/k.cu") == Seen{2, hit});
+}
+
+BOTH_WAYS("a moved checkout hits, unless the result holds its path") {
+  const Tree<Separate> tree;
+  std::string extra;
+  std::vector<std::string> flags{"-Iold/inc"};
+  bool moves = false;
+  SUBCASE("plain") { moves = true; }
+  SUBCASE("line information") { flags.emplace_back("-lineinfo"); }
+  SUBCASE("__FILE__") { extra = "__global__ void where() { printf(__FILE__); }\n"; }
+  tree.kernel(extra + "#include <v.h>\n#include \"../up.h\"", "old/src/k.cu");
+  tree.write("old/inc/v.h", "#define VALUE UP");
+  tree.write("old/up.h", "#define UP 1");
+  tree.build("old/src/k.cu", flags);
+  fs::rename(tree / "old", tree / "new");
+  flags[0] = "-Inew/inc";
+  CHECK(tree.build("new/src/k.cu", flags) ==
+        Seen{1, moves ? hit : "the folders moved, and the result holds their paths"});
+  tree.write("new/up.h", "#define UP 2");
+  CHECK(tree.build("new/src/k.cu", flags) == Seen{2, "../up.h changed"});
+}
+
+BOTH_WAYS("a copied checkout follows an absolute include to the original") {
+  const Tree<Separate> tree;
+  tree.kernel("#include \"" + tree.write("old/v.h", "#define VALUE 1").native() + '"', "old/k.cu");
+  tree.build("old/k.cu");
+  fs::copy(tree / "old", tree / "new");
+  tree.write("old/v.h", "#define VALUE 2");
+  CHECK(tree.build("new/k.cu").value == 2);
+}

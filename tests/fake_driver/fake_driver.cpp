@@ -1,0 +1,328 @@
+#include "fake_driver.hpp"
+
+#include <algorithm>
+#include <deque>
+#include <map>
+#include <mutex>
+
+struct CUctx_st {
+  unsigned long long id;
+  int device;
+  bool alive = true;
+};
+struct CUstream_st {
+  unsigned long long id = 0;
+  std::set<int> before{};
+  bool capturing = false;
+};
+struct CUevent_st {
+  std::set<int> before;
+};
+struct CUfunc_st {
+  std::string symbol;
+  CUmod_st* module;
+  int dynamic_shared;
+};
+struct CUmod_st {
+  std::string image;
+  CUcontext context;
+  std::map<std::string, CUfunc_st> functions{};
+  std::map<std::string, std::array<std::byte, 64>> variables{};
+};
+
+namespace {
+
+struct World {
+  std::recursive_mutex mutex;
+  fake::State state;
+  std::deque<CUctx_st> contexts;
+  std::map<int, CUcontext> primary;
+  std::map<CUdeviceptr, std::vector<std::byte>> memory;
+  std::map<CUstream, CUstream_st> builtin_streams;
+  std::set<int> known_to_host;
+  unsigned long long next_id = 1;
+};
+
+World& world() {
+  static auto* const instance = new World;
+  return *instance;
+}
+
+thread_local std::array<CUcontext, 16> stack{};
+thread_local std::size_t depth = 0;
+
+/// Runs `body` under the lock, if the driver is up.
+CUresult anywhere(auto body) {
+  const std::lock_guard lock(world().mutex);
+  if (world().state.shut_down) return CUDA_ERROR_DEINITIALIZED;
+  if constexpr (std::is_void_v<decltype(body())>) {
+    body();
+    return CUDA_SUCCESS;
+  } else {
+    return body();
+  }
+}
+
+CUresult in_context(auto body) {
+  return stack[depth] && stack[depth]->alive ? anywhere(body) : CUDA_ERROR_INVALID_CONTEXT;
+}
+
+CUstream_st& stream_of(CUstream stream) {
+  const auto number = reinterpret_cast<std::uintptr_t>(stream);
+  return number > 2
+             ? *stream
+             : world().builtin_streams.try_emplace(stream, CUstream_st{~number}).first->second;
+}
+
+void merge(std::set<int>& into, const std::set<int>& from) {
+  into.insert(from.begin(), from.end());
+}
+
+void queue(fake::Work work) {
+  std::set<int>& before = stream_of(work.stream).before;
+  merge(before, world().known_to_host);
+  work.number = static_cast<int>(world().next_id++);
+  work.after = before;
+  work.context = stack[depth];
+  before.insert(work.number);
+  world().state.work.push_back(std::move(work));
+}
+
+void* host_address(CUdeviceptr address) { return reinterpret_cast<void*>(address); }
+
+}  // namespace
+
+int fake::State::count(const std::string& name) const {
+  return static_cast<int>(std::ranges::count(work, name, &Work::name));
+}
+
+fake::State& fake::reset() {
+  world().known_to_host.clear();
+  world().builtin_streams.clear();
+  return world().state = {};
+}
+
+CUcontext fake::create_context(int device) {
+  const std::lock_guard lock(world().mutex);
+  return &world().contexts.emplace_back(CUctx_st{world().next_id++, device});
+}
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
+CUresult cuInit(unsigned) { return CUDA_SUCCESS; }
+CUresult cuDriverGetVersion(int* version) {
+  return anywhere([&] { *version = CUDA_VERSION; });
+}
+CUresult cuGetErrorName(CUresult, const char** name) {
+  return anywhere([&] { *name = "FAKE_ERROR"; });
+}
+CUresult cuGetErrorString(CUresult, const char** text) {
+  return anywhere([&] { *text = "a fake error"; });
+}
+CUresult cuDeviceGetCount(int* count) {
+  return anywhere([&] { *count = 3; });
+}
+CUresult cuDeviceGet(CUdevice* device, int ordinal) {
+  return anywhere([&] { *device = ordinal; });
+}
+CUresult cuDeviceGetName(char* name, int, CUdevice) {
+  return anywhere([&] { std::memcpy(name, "Fake", 5); });
+}
+
+CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice device) {
+  const std::map<CUdevice_attribute, int> values{
+      {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 1024},
+      {CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X, 1024},
+      {CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y, 1024},
+      {CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z, 64},
+      {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X, 2147483647},
+      {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y, 65535},
+      {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z, 65535},
+      {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 132},
+      {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, 232448},
+      {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
+       std::array{9, 8, 99}.at(static_cast<std::size_t>(device))}};
+  return anywhere([&] { *value = values.contains(attribute) ? values.at(attribute) : 0; });
+}
+
+CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
+  return anywhere([&] {
+    if (!world().primary[device]) world().primary[device] = fake::create_context(device);
+    *context = world().primary[device];
+  });
+}
+CUresult cuCtxGetCurrent(CUcontext* context) {
+  return anywhere([&] { *context = stack[depth]; });
+}
+CUresult cuCtxSetCurrent(CUcontext context) {
+  return anywhere([&] { stack[depth] = context; });
+}
+CUresult cuCtxPushCurrent(CUcontext context) {
+  return anywhere([&] { stack.at(++depth) = context; });
+}
+CUresult cuCtxPopCurrent(CUcontext*) {
+  return anywhere([&] { --depth; });
+}
+CUresult cuCtxDestroy(CUcontext context) {
+  return anywhere([&] { context->alive = false; });
+}
+CUresult cuCtxGetDevice(CUdevice* device) {
+  return in_context([&] { *device = stack[depth]->device; });
+}
+CUresult cuCtxSynchronize() {
+  return in_context([] {});
+}
+CUresult cuCtxGetId(CUcontext context, unsigned long long* id) {
+  if (!context) context = stack[depth];
+  return context && context->alive ? anywhere([&] { *id = context->id; })
+                                   : CUDA_ERROR_INVALID_CONTEXT;
+}
+
+CUresult cuModuleLoadData(CUmodule* module, const void* image) {
+  return in_context([&] {
+    // Of a cubin, only the header is kept.
+    const auto* bytes = static_cast<const char*>(image);
+    *module = new CUmod_st{bytes[0] == 0x7f ? std::string(bytes, 64) : bytes, stack[depth]};
+    ++world().state.modules_loaded;
+  });
+}
+CUresult cuModuleUnload(CUmodule module) {
+  return in_context([&] {
+    if (module->context == stack[depth]) ++world().state.modules_unloaded;
+    delete module;
+  });
+}
+CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char* name) {
+  return in_context([&] {
+    const CUfunc_st fresh{name, module, 48 * 1024 - world().state.static_shared};
+    *function = &module->functions.try_emplace(name, fresh).first->second;
+  });
+}
+CUresult cuModuleGetGlobal(CUdeviceptr* address, std::size_t* bytes, CUmodule module,
+                           const char* name) {
+  return in_context([&] {
+    *address = reinterpret_cast<CUdeviceptr>(module->variables[name].data());
+    *bytes = module->variables[name].size();
+  });
+}
+CUresult cuFuncGetAttribute(int* value, CUfunction_attribute attribute, CUfunction function) {
+  return in_context([&] {
+    *value = attribute == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK ? world().state.max_block_threads
+             : attribute == CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES   ? world().state.static_shared
+             : attribute == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES
+                 ? function->dynamic_shared
+             : attribute == CU_FUNC_ATTRIBUTE_NUM_REGS ? 32
+                                                       : 0;
+  });
+}
+CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute, int value) {
+  return in_context([&] {
+    if (attribute != CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES) return;
+    world().state.shared_limits.push_back(function->dynamic_shared = value);
+  });
+}
+CUresult cuOccupancyMaxPotentialBlockSize(int*, int* block, CUfunction, CUoccupancyB2DSize,
+                                          std::size_t, int) {
+  return in_context([&] { *block = 256; });
+}
+
+CUresult cuLaunchKernel(CUfunction function, unsigned gx, unsigned gy, unsigned gz, unsigned bx,
+                        unsigned by, unsigned bz, unsigned shared, CUstream stream, void** params,
+                        void**) {
+  return in_context([&] {
+    if (function->module->context != stack[depth]) return CUDA_ERROR_INVALID_HANDLE;
+    if (static_cast<int>(shared) > function->dynamic_shared) return CUDA_ERROR_INVALID_VALUE;
+    queue({.name = function->symbol,
+           .stream = stream,
+           .bytes = shared,
+           .grid = {gx, gy, gz},
+           .block = {bx, by, bz},
+           .image = function->module->image});
+    if (world().state.kernel) world().state.kernel(params);
+    return CUDA_SUCCESS;
+  });
+}
+
+CUresult cuMemAlloc(CUdeviceptr* address, std::size_t bytes) {
+  if (bytes > std::size_t{1} << 32) return CUDA_ERROR_OUT_OF_MEMORY;
+  return in_context([&] {
+    std::vector<std::byte> block(bytes, std::byte{0xcd});
+    *address = reinterpret_cast<CUdeviceptr>(block.data());
+    world().memory[*address] = std::move(block);
+    ++world().state.allocations;
+  });
+}
+CUresult cuMemFree(CUdeviceptr address) {
+  return in_context(
+      [&] { world().state.frees += static_cast<int>(world().memory.erase(address)); });
+}
+CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void* from, std::size_t bytes, CUstream stream) {
+  return in_context([&] {
+    std::memcpy(host_address(to), from, bytes);
+    queue({.name = "upload", .stream = stream, .bytes = bytes});
+  });
+}
+CUresult cuMemcpyDtoHAsync(void* to, CUdeviceptr from, std::size_t bytes, CUstream stream) {
+  return in_context([&] {
+    std::memcpy(to, host_address(from), bytes);
+    queue({.name = "download", .stream = stream, .bytes = bytes});
+  });
+}
+CUresult cuPointerGetAttribute(void*, CUpointer_attribute, CUdeviceptr address) {
+  return in_context([&] {
+    auto block = world().memory.upper_bound(address);
+    const bool inside =
+        block != world().memory.begin() && (--block, address < block->first + block->second.size());
+    return inside ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+  });
+}
+
+CUresult cuStreamCreate(CUstream* stream, unsigned) {
+  return in_context([&] { *stream = new CUstream_st{world().next_id++}; });
+}
+CUresult cuStreamDestroy(CUstream stream) {
+  return in_context([&] { delete stream; });
+}
+CUresult cuStreamGetId(CUstream stream, unsigned long long* id) {
+  return in_context([&] { *id = stream_of(stream).id; });
+}
+CUresult cuStreamSynchronize(CUstream stream) {
+  return in_context([&] {
+    merge(world().known_to_host, stream_of(stream).before);
+    return world().state.fault;
+  });
+}
+CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned) {
+  return in_context([&] { merge(stream_of(stream).before, event->before); });
+}
+CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus* status) {
+  return in_context([&] {
+    *status = stream_of(stream).capturing ? CU_STREAM_CAPTURE_STATUS_ACTIVE
+                                          : CU_STREAM_CAPTURE_STATUS_NONE;
+  });
+}
+CUresult cuEventCreate(CUevent* event, unsigned) {
+  return in_context([&] { *event = new CUevent_st; });
+}
+CUresult cuEventDestroy(CUevent event) {
+  return in_context([&] { delete event; });
+}
+CUresult cuEventRecord(CUevent event, CUstream stream) {
+  return in_context([&] { event->before = stream_of(stream).before; });
+}
+CUresult cuEventSynchronize(CUevent event) {
+  return anywhere([&] { merge(world().known_to_host, event->before); });
+}
+CUresult cuEventQuery(CUevent event) {
+  return anywhere([&] {
+    return std::ranges::includes(world().known_to_host, event->before) ? CUDA_SUCCESS
+                                                                       : CUDA_ERROR_NOT_READY;
+  });
+}
+
+// cuda.h maps this name to a version that drivers before 12.8 lack.
+#undef cuEventElapsedTime
+extern "C" CUresult cuEventElapsedTime(float* milliseconds, CUevent start, CUevent end) {
+  return anywhere(
+      [&] { *milliseconds = static_cast<float>(end->before.size() - start->before.size()); });
+}
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -1,0 +1,12 @@
+#define DOCTEST_CONFIG_IMPLEMENT
+#include <doctest/doctest.h>
+
+#include <cstdlib>
+
+int main(int argc, char** argv) {
+  for (const char* name :
+       {"CUKILN_PATH", "CUKILN_CACHE_DIR", "CUKILN_REBUILD", "CUKILN_LOG", "CUKILN_DEBUG"}) {
+    ::unsetenv(name);
+  }
+  return doctest::Context(argc, argv).run();
+}
