@@ -41,9 +41,12 @@ target_link_libraries(cukiln_tests PRIVATE fake_driver nlohmann_json::nlohmann_j
 # The parts of the worker that only read text.
 target_sources(cukiln_tests PRIVATE ../src/worker/scan.cpp ../src/worker/tokens.cpp)
 add_dependencies(cukiln_tests cukiln_cli)
+# The older kind of run path, which unlike the newer wins over a real driver on LD_LIBRARY_PATH.
+target_link_options(cukiln_tests PRIVATE LINKER:--disable-new-dtags)
 
 add_suite(cukiln_gpu_tests gpu/*_test.cpp)
 target_sources(cukiln_gpu_tests PRIVATE support/needs_gpu.cpp)
+target_link_libraries(cukiln_gpu_tests PRIVATE Eigen3::Eigen)
 
 add_test(NAME package COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/run ${PROJECT_BINARY_DIR})
 

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <type_traits>
 #include <vector>
 
 namespace cukiln {
@@ -22,6 +23,9 @@ template <class T>
 /// elements, and throw ArgumentError if the buffer has fewer. All calls may throw DriverError.
 template <class T>
 class Buffer {
+  static_assert(std::is_trivially_destructible_v<T> && !std::is_polymorphic_v<T>,
+                "a Buffer's elements are copied byte for byte");
+
 public:
   using value_type = T;
 

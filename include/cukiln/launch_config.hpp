@@ -32,16 +32,24 @@ struct Dim3 {
   constexpr Dim3(X nx, Y ny = 1, Z nz = 1)
       : x(detail::narrow<unsigned>(nx, "a dimension")),
         y(detail::narrow<unsigned>(ny, "a dimension")),
-        z(detail::narrow<unsigned>(nz, "a dimension")) {}
+        z(detail::narrow<unsigned>(nz, "a dimension")),
+        given_(true) {}
   template <class D>
   requires std::integral<decltype(D::z)>
   constexpr Dim3(const D& other) : Dim3(other.x, other.y, other.z) {}
 
-  bool operator==(const Dim3&) const = default;
+  constexpr bool operator==(const Dim3& other) const {
+    return x == other.x && y == other.y && z == other.z;
+  }
+  /// False if it was left to default.
+  [[nodiscard]] constexpr bool given() const { return given_ || *this != Dim3(); }
 
   unsigned x = 1;
   unsigned y = 1;
   unsigned z = 1;
+
+private:
+  bool given_ = false;
 };
 
 /// For designated initialisers. Later releases only append members.
@@ -56,10 +64,12 @@ struct LaunchConfig {
 };
 
 /// At least `threads` threads along x, so the kernel must check its index; none launches nothing.
-/// The block size is the one with the best occupancy, unless `rest` gives one above 1:
-/// `cover(n, {.block = 128, .stream = s})`. Throws ArgumentError for a negative count.
+/// The block size is the one with the best occupancy, unless `rest` gives one:
+/// `cover(n, {.block = 128, .stream = s})`. Throws ArgumentError for a negative count, or a
+/// `grid.x` in `rest`.
 template <std::integral N>
 [[nodiscard]] constexpr LaunchConfig cover(N threads, LaunchConfig rest = {}) {
+  if (rest.grid.x != 1) throw ArgumentError("cover() chooses grid.x itself");
   rest.threads = detail::narrow<std::uint64_t>(threads, "a thread count");
   return rest;
 }

@@ -38,6 +38,8 @@ public:
 
 private:
   struct State;
+  [[nodiscard]] State& state() const;
+
   std::unique_ptr<State> state_;
 };
 

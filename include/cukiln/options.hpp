@@ -50,6 +50,14 @@ struct CompileOptions {
   std::vector<std::string> kernels{};
   /// Further compiler flags, which win over the members above.
   std::vector<std::string> flags{};
+  /// Further .cu files, found as the main one is, whose `extern __device__` functions, variables
+  /// and kernels join the module. Each is compiled with these options, and cached alone.
+  std::vector<std::filesystem::path> link{};
+  /// Optimise across those files when linking.
+  bool lto = false;
+  /// Supply what nvcc does unasked: INFINITY, uint, std::sqrt, __int128, the system's include
+  /// folders, and functions without __device__.
+  bool nvcc_defaults = true;
   /// CUKILN_REBUILD overrides this.
   Rebuild rebuild = Rebuild::if_changed;
 };

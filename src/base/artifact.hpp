@@ -63,8 +63,10 @@ struct VariableRecord {
   std::uint64_t size = 0;
   /// Of the elements, if it is an array.
   TypeLevel type{};
+  /// Some code in the image refers to it.
+  bool used = false;
 
-  static auto fields(auto& s) { return std::tie(s.name, s.symbol, s.size, s.type); }
+  static auto fields(auto& s) { return std::tie(s.name, s.symbol, s.size, s.type, s.used); }
 };
 
 struct Artifact {
@@ -78,9 +80,13 @@ struct Artifact {
   /// The names of kernel templates.
   std::vector<std::string> templates{};
   std::string log{};
+  /// The symbols of an object that has yet to be linked; true where no other may define one.
+  std::map<std::string, bool> defined{};
+  std::vector<std::string> undefined{};
 
   static auto fields(auto& s) {
-    return std::tie(s.arch, s.image, s.kernels, s.variables, s.instances, s.templates, s.log);
+    return std::tie(s.arch, s.image, s.kernels, s.variables, s.instances, s.templates, s.log,
+                    s.defined, s.undefined);
   }
 };
 

@@ -42,7 +42,8 @@ std::optional<Diagnostic> parse_heading(std::string_view line) {
       return found;
     }
   }
-  return parse_labelled(line);
+  constexpr std::string_view at_end = "At end of source: ";
+  return parse_labelled(line.substr(line.starts_with(at_end) ? at_end.size() : 0));
 }
 
 }  // namespace

@@ -16,20 +16,16 @@ std::string read_range(const Descriptor& file, std::uint64_t offset, std::uint64
 }
 
 std::string build_id(const Descriptor& file) {
-  const std::string start = read_range(file, 0, 4096);
+  const std::string start = read_range(file, 0, sizeof(Elf64_Ehdr));
   if (!is_elf(start)) throw CorruptData("it is not an ELF file");
   const auto header = read_at<Elf64_Ehdr>(start, 0);
-  const auto padded = [](std::uint64_t size) { return (size + 3) / 4 * 4; };
-  for (unsigned i = 0; i < header.e_phnum; ++i) {
-    const auto segment = read_at<Elf64_Phdr>(start, header.e_phoff + i * sizeof(Elf64_Phdr));
-    if (segment.p_type != PT_NOTE) continue;
-    const std::string notes = read_range(file, segment.p_offset, segment.p_filesz);
-    for (std::string_view rest = notes; !rest.empty();) {
-      const auto note = read_at<Elf64_Nhdr>(rest, 0);
-      take_bytes(rest, sizeof note + padded(note.n_namesz));
-      const std::string_view content = take_bytes(rest, padded(note.n_descsz));
-      if (note.n_type == NT_GNU_BUILD_ID) return std::string(content);
-    }
+  // By sections, since NVIDIA's wheels have been patched and their note segments left behind.
+  const std::string table = read_range(file, header.e_shoff, header.e_shnum * sizeof(Elf64_Shdr));
+  for (std::size_t at = 0; at < table.size(); at += sizeof(Elf64_Shdr)) {
+    const auto section = read_at<Elf64_Shdr>(table, at);
+    if (section.sh_type != SHT_NOTE) continue;
+    std::string note = read_range(file, section.sh_offset, section.sh_size);
+    if (read_at<Elf64_Nhdr>(note, 0).n_type == NT_GNU_BUILD_ID) return note;
   }
   return {};
 }

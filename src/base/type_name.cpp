@@ -117,7 +117,11 @@ std::string readable_type(std::string_view name) {
 }
 
 std::string canonical_name(std::string_view name) {
-  const std::string text = readable_type(name);
+  std::string text = readable_type(name);
+  // The stand-ins for these are libcu++'s, which lays them out as the host does. Not so its tuple.
+  for (const std::string_view twin : {"std::array<", "std::complex<", "std::pair<"}) {
+    text = replace_all(text, fmt::format("cuda::{}", twin), twin);
+  }
   std::string result;
   std::string_view previous;
   for (std::size_t at = 0; at < text.size();) {

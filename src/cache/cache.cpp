@@ -60,6 +60,11 @@ std::vector<std::string> Entry::paths(bool read_only) const {
   return all;
 }
 
+bool Entry::holds() const {
+  KnownFiles none;
+  return manifest.empty() || !find_change(decode<Manifest>(manifest), roots, none);
+}
+
 /// An empty T if the entry is missing or makes no sense.
 template <class T>
 T Cache::get(const EntryName& name) const {

@@ -44,6 +44,8 @@ struct Entry {
 
   /// Absolute paths: of the files that were read, or of all that were looked at.
   [[nodiscard]] std::vector<std::string> paths(bool read_only) const;
+  /// Checks the manifest again, reading every file.
+  [[nodiscard]] bool holds() const;
 };
 
 struct Lookup {

@@ -94,6 +94,15 @@ Artifact outline_ptx(const Ptx& ptx) {
       add_variable(artifact, item.name, item.size);
     }
   }
+  std::vector<std::size_t> code;
+  for (std::size_t i = 0; i < ptx.items().size(); ++i) {
+    if (ptx.items()[i].kind != PtxItem::Kind::variable) code.push_back(i);
+  }
+  std::set<std::string_view> used;
+  for (const std::size_t i : ptx.reachable(code)) used.insert(ptx.items()[i].name);
+  for (VariableRecord& variable : artifact.variables)
+    variable.used = used.contains(variable.symbol);
+
   std::set<std::string_view> variables;
   for (const VariableRecord& variable : artifact.variables) variables.insert(variable.symbol);
 
@@ -101,8 +110,8 @@ Artifact outline_ptx(const Ptx& ptx) {
     const PtxItem& item = ptx.items()[i];
     if (item.kind != PtxItem::Kind::entry || item.external || !item.text.ends_with('}')) continue;
     KernelRecord& kernel = artifact.kernels.emplace_back(kernel_named(item.name, item.params));
-    for (const std::size_t used : ptx.reachable({i})) {
-      const std::string_view name = ptx.items()[used].name;
+    for (const std::size_t reached : ptx.reachable({i})) {
+      const std::string_view name = ptx.items()[reached].name;
       if (variables.contains(name)) kernel.variables.emplace_back(name);
     }
   }

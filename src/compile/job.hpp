@@ -3,6 +3,7 @@
 
 #include "base/artifact.hpp"
 
+#include <array>
 #include <map>
 #include <string>
 #include <string_view>
@@ -19,6 +20,10 @@ constexpr std::string_view memory_folder = "/__cukiln__/memory";
 constexpr int worker_socket = 3;
 /// The exit status of a worker that is not from the build that started it.
 constexpr int worker_mismatch = 78;
+
+/// Where nvcc's host compiler would find libraries unasked. They are searched last.
+constexpr std::array<std::string_view, 3> system_folders{"/usr/local/include", "/usr/include",
+                                                         "/usr/include/eigen3"};
 
 struct Toolchain {
   std::string nvrtc{};
@@ -40,7 +45,21 @@ struct Settings {
   std::vector<std::string> flags{};
   std::vector<std::string> instances{};
 
-  static auto fields(auto& s) { return std::tie(s.flags, s.instances); }
+  bool nvcc_defaults = true;
+  /// The result is an object to link, and with `lto` one that is still to be optimised.
+  bool relocatable = false;
+  bool lto = false;
+
+  static auto fields(auto& s) {
+    return std::tie(s.flags, s.instances, s.nvcc_defaults, s.relocatable, s.lto);
+  }
+};
+
+struct Object {
+  std::string file{};
+  Artifact artifact{};
+
+  static auto fields(auto& s) { return std::tie(s.file, s.artifact); }
 };
 
 struct Job {
@@ -55,10 +74,12 @@ struct Job {
   std::string arch{};
   /// `arch` is a device's, so PTX for an older target will do if NVRTC does not know it.
   bool arch_of_device = false;
+  /// If there are any, the job is to link them, and has no source.
+  std::vector<Object> objects{};
 
   static auto fields(auto& s) {
     return std::tie(s.toolchain, s.path, s.source, s.memory_files, s.include_dirs, s.settings,
-                    s.arch, s.arch_of_device);
+                    s.arch, s.arch_of_device, s.objects);
   }
 
   /// Every folder that a path which the compiler looks at can start from, the main file's first.

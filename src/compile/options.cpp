@@ -68,10 +68,14 @@ public:
     } else if (name == "--cudafe-options") {
       front_end(value);
     } else if (name == "--ptxas-options") {
-      others_.push_back(name + '=' + replace_all(value, ",", " "));
-    } else if (name == "--relocatable-device-code" || name == "--device-c" ||
-               name == "--dlink-time-opt") {
-      // A module is a whole program, in which these change nothing.
+      const std::string spaced = replace_all(value, ",", " ");
+      for (const auto word : split(spaced, ' ')) {
+        if (!word.empty()) others_.push_back(fmt::format("{}={}", name, word));
+      }
+    } else if (name == "--dlink-time-opt") {
+      job_.settings.lto = true;
+    } else if (name == "--relocatable-device-code" || name == "--device-c") {
+      // Code is relocatable exactly when there are files to link.
     } else if (name == "--use_fast_math" || name == "--generate-line-info") {
       switches_.insert(name);
     } else {
@@ -100,7 +104,9 @@ public:
     for (const std::string& folder : folders_) {
       if (has_control_character(folder)) throw ArgumentError("an include path must be one line");
       auto& kept = job_.include_dirs;
-      if (std::ranges::find(kept, folder) == kept.end()) kept.push_back(folder);
+      // As with g++, naming it does not put the host's C library before the stand-ins.
+      const bool searched_last = job_.settings.nvcc_defaults && folder == "/usr/include";
+      if (!searched_last && std::ranges::find(kept, folder) == kept.end()) kept.push_back(folder);
     }
   }
 
@@ -166,6 +172,8 @@ void check_expression(std::string_view what, std::string_view expression) {
 void apply_options(const CompileOptions& options, Job& job) {
   Canonical canonical(job);
   job.arch = options.arch;
+  job.settings.nvcc_defaults = options.nvcc_defaults;
+  job.settings.lto = options.lto;
   canonical.add({"--std", fmt::format("c++{}", options.standard)});
   if (options.fast_math) canonical.add({"--use_fast_math", ""});
   if (options.line_info) canonical.add({"--generate-line-info", ""});
@@ -174,6 +182,8 @@ void apply_options(const CompileOptions& options, Job& job) {
     canonical.add({"--include-path", folder.native()});
   for (const Flag& flag : parse_flags(options.flags)) canonical.add(flag);
   canonical.finish();
+  job.settings.relocatable = !options.link.empty();
+  job.settings.lto = job.settings.lto && job.settings.relocatable;
 
   std::set<std::string> instances;
   for (const std::string& expression : options.kernels) {

@@ -119,6 +119,8 @@ void Ptx::add(std::string_view text) {
   std::string_view rest = text;
   for (auto token = next_token(rest); token.starts_with('.'); token = next_token(rest)) {
     if (token == ".extern") item.external = true;
+    if (token == ".visible") item.visible = true;
+    if (token == ".weak" || token == ".common") item.visible = item.weak = true;
     if (token == ".entry" || token == ".func") {
       item.kind = token == ".entry" ? PtxItem::Kind::entry : PtxItem::Kind::function;
       read_function(rest, item);

@@ -19,6 +19,9 @@ struct PtxItem {
   std::string_view text{};
   /// Declared here and defined elsewhere.
   bool external = false;
+  /// Other files can use it, and if it is weak, define it too.
+  bool visible = false;
+  bool weak = false;
   /// Of a variable.
   std::uint64_t size = 0;
   /// Of an entry: sizes, and kinds as far as PTX tells.

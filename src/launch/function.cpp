@@ -79,7 +79,7 @@ unsigned Function::best_block(std::size_t shared_bytes) {
 Function::Shape Function::cover(const LaunchConfig& config) {
   const std::uint64_t threads = config.threads.value_or(0);
   Shape shape{config.grid, config.block};
-  if (shape.block == Dim3()) shape.block.x = best_block(config.shared_bytes);
+  if (!shape.block.given()) shape.block.x = best_block(config.shared_bytes);
   if (shape.block.x == 0) refuse(shape);
   const std::uint64_t blocks = threads / shape.block.x + (threads % shape.block.x != 0 ? 1 : 0);
   if (blocks > max_grid_.x) {

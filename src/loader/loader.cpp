@@ -41,6 +41,15 @@ std::string memory_name(const std::string& name, std::string_view text) {
   return path.native();
 }
 
+/// The same however the main file's folder is spelled.
+Hash module_key(Request request) {
+  std::error_code error;
+  const std::filesystem::path path = request.job.path;
+  const auto folder = std::filesystem::canonical(path.parent_path(), error);
+  if (!error) request.job.path = folder / path.filename();
+  return hash_of(request.job, request.link);
+}
+
 Compiled report(const Request& request, const Built& built) {
   const Artifact& artifact = *built.entry.artifact;
   Compiled compiled{.file = request.file(),
@@ -60,8 +69,8 @@ Compiled report(const Request& request, const Built& built) {
     if (listed.insert(error ? path : plain).second)
       compiled.dependencies.emplace_back(error ? path : plain);
   };
-  if (!request.in_memory()) add(request.job.path);
-  for (const std::string& path : built.entry.paths(true)) add(path);
+
+  for (const std::string& path : built.paths(true)) add(path);
   return compiled;
 }
 
@@ -74,6 +83,7 @@ struct Loader::State {
   [[nodiscard]] Request request(const CompileOptions& options) const {
     Request made{.rebuild = forced_rebuild.value_or(options.rebuild)};
     apply_options(options, made.job);
+    for (const auto& name : options.link) made.link.push_back(search.find(name));
     return made;
   }
 
@@ -96,13 +106,13 @@ struct Loader::State {
   std::shared_ptr<ModuleState> load(Request request) {
     Built built = pipeline->build(request);
     show_warnings(built);
-    const Hash key = hash_of(request.job, built.entry.artifact->arch);
+    const Hash key = module_key(request);
     std::shared_ptr<ModuleState> replaced;  // unloaded after the lock is released
     const std::lock_guard lock(mutex);
     std::shared_ptr<ModuleState>& module = modules[key];
-    if (!module || module->id() != built.entry.id) {
-      replaced = std::exchange(module, std::make_shared<ModuleState>(pipeline, std::move(request),
-                                                                     std::move(built.entry)));
+    if (!module || !module->adopt(request, built)) {
+      replaced = std::exchange(
+          module, std::make_shared<ModuleState>(pipeline, std::move(request), std::move(built)));
     }
     return module;
   }
@@ -120,22 +130,27 @@ Loader::~Loader() = default;
 Loader::Loader(Loader&&) noexcept = default;
 Loader& Loader::operator=(Loader&&) noexcept = default;
 
+Loader::State& Loader::state() const {
+  if (!state_) throw ArgumentError("this Loader was moved from");
+  return *state_;
+}
+
 Module Loader::load(const std::filesystem::path& name, const CompileOptions& options) const {
-  return Module(state_->load(state_->request(name, options)));
+  return Module(state().load(state().request(name, options)));
 }
 
 Module Loader::load(const Source& source, const CompileOptions& options) const {
-  return Module(state_->load(state_->request(source, options)));
+  return Module(state().load(state().request(source, options)));
 }
 
 Compiled Loader::compile(const std::filesystem::path& name, const CompileOptions& options) const {
-  const Request request = state_->request(name, options);
-  return report(request, state_->pipeline->build(request));
+  const Request request = state().request(name, options);
+  return report(request, state().pipeline->build(request));
 }
 
 Compiled Loader::compile(const Source& source, const CompileOptions& options) const {
-  const Request request = state_->request(source, options);
-  return report(request, state_->pipeline->build(request));
+  const Request request = state().request(source, options);
+  return report(request, state().pipeline->build(request));
 }
 
 }  // namespace cukiln

@@ -33,11 +33,48 @@ void show_warnings(const Built& built) {
   if (!text.empty()) log(LogLevel::warning, "{}", trim(text));
 }
 
-ModuleState::ModuleState(std::shared_ptr<Pipeline> pipeline, Request request, Entry entry)
-    : pipeline_(std::move(pipeline)), request_(std::move(request)), entry_(std::move(entry)) {
-  if (request_.job.arch.empty() && !request_.is_image()) {
-    artifacts_[device_arch(current_device())] = entry_.artifact;
+ModuleState::ModuleState(std::shared_ptr<Pipeline> pipeline, Request request, Built built)
+    : pipeline_(std::move(pipeline)),
+      request_(std::move(request)),
+      built_(std::move(built)),
+      rebuild_(request_.rebuild) {
+  if (request_.job.arch.empty() && !request_.is_image())
+    by_device_.emplace(device_arch(current_device()), built_);
+}
+
+bool ModuleState::adopt(const Request& request, const Built& built) {
+  const std::lock_guard lock(mutex_);
+  rebuild_ = request.rebuild;
+  const Built& ours = by_device_.empty()
+                          ? built_
+                          : by_device_.emplace(device_arch(current_device()), built).first->second;
+  return ours.identity() == built.identity() && is_current_besides(&ours);
+}
+
+bool ModuleState::is_current_besides(const Built* checked) {
+  const auto current = [&](const Built& one) { return &one == checked || is_current(one); };
+  return (by_device_.empty()
+              ? current(built_)
+              : std::ranges::all_of(by_device_,
+                                    [&](const auto& one) { return current(one.second); })) &&
+         std::ranges::all_of(instances_, [](const auto& instance) {
+           const std::lock_guard lock(instance.second->mutex_);
+           return instance.second->is_current_besides(nullptr);
+         });
+}
+
+/// Kernels from two versions of a source could disagree on the layout of what they share.
+Built ModuleState::build_more(Request request) const {
+  request.rebuild = rebuild_;
+  std::optional<Built> built;
+  if (is_current(built_)) built = pipeline_->build(request);
+  if (!built || !is_current(built_)) {
+    throw ArgumentError(
+        fmt::format("{} has changed since it was loaded, so no more can be compiled for this "
+                    "module. Load it again",
+                    file()));
   }
+  return std::move(*built);
 }
 
 ModuleState& ModuleState::late_instance(std::string_view name) {
@@ -46,11 +83,10 @@ ModuleState& ModuleState::late_instance(std::string_view name) {
   check_expression("a kernel's name", name);
   Request request = request_;
   request.job.settings.instances = {std::string(trim(name))};
-  Built built = pipeline_->build(request);
+  Built built = build_more(request);
   refuse_shared_state(*built.entry.artifact, name);
   if (built.entry.artifact->log != artifact().log) show_warnings(built);
-  auto module =
-      std::make_unique<ModuleState>(pipeline_, std::move(request), std::move(built.entry));
+  auto module = std::make_unique<ModuleState>(pipeline_, std::move(request), std::move(built));
   const std::lock_guard lock(mutex_);
   return *instances_.emplace(name, std::move(module)).first->second;
 }
@@ -76,11 +112,10 @@ KernelState& ModuleState::kernel(std::string_view name, const std::vector<Declar
 }
 
 std::shared_ptr<const Artifact> ModuleState::artifact_for_device() {
-  if (artifacts_.empty()) return entry_.artifact;
+  if (by_device_.empty()) return built_.entry.artifact;
   const std::string arch = device_arch(current_device());
-  if (!artifacts_.contains(arch))
-    artifacts_.emplace(arch, pipeline_->build(request_).entry.artifact);
-  return artifacts_.at(arch);
+  if (!by_device_.contains(arch)) by_device_.emplace(arch, build_more(request_));
+  return by_device_.at(arch).entry.artifact;
 }
 
 const ModuleState::Loaded& ModuleState::loaded() {

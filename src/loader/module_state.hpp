@@ -19,7 +19,10 @@ public:
     Resource module;
   };
 
-  ModuleState(std::shared_ptr<Pipeline> pipeline, Request request, Entry entry);
+  ModuleState(std::shared_ptr<Pipeline> pipeline, Request request, Built built);
+
+  /// Whether this module is what a later load has just `built`, in all that it has compiled since.
+  bool adopt(const Request& request, const Built& built);
 
   /// It lives as long as this does.
   KernelState& kernel(std::string_view name, const std::vector<DeclaredType>* declared);
@@ -30,21 +33,24 @@ public:
   /// Throws ArgumentError if its signature differs there.
   [[nodiscard]] std::string symbol_in(const Artifact& other, const KernelRecord& kernel) const;
 
-  [[nodiscard]] const Artifact& artifact() const { return *entry_.artifact; }
-  [[nodiscard]] const Hash& id() const { return entry_.id; }
+  [[nodiscard]] const Artifact& artifact() const { return *built_.entry.artifact; }
   [[nodiscard]] std::string file() const { return request_.file(); }
 
 private:
   ModuleState& late_instance(std::string_view name);
   std::shared_ptr<const Artifact> artifact_for_device();
+  Built build_more(Request request) const;
+  bool is_current_besides(const Built* checked);
 
   const std::shared_ptr<Pipeline> pipeline_;
   const Request request_;
-  const Entry entry_;
+  const Built built_;
+  /// That of the latest load.
+  std::atomic<Rebuild> rebuild_;
 
   std::mutex mutex_;
   /// By the device's architecture, for a module that was not built for a named target.
-  std::map<std::string, std::shared_ptr<const Artifact>> artifacts_;
+  std::map<std::string, Built> by_device_;
   std::map<std::uint64_t, Loaded> contexts_;
   std::map<std::string, KernelState> kernels_;
   std::map<std::string, std::unique_ptr<ModuleState>, std::less<>> instances_;

@@ -84,10 +84,7 @@ std::vector<const KernelRecord*> kernels_named(const Artifact& artifact, std::st
   if (collect([&](const auto& kernel) { return canonical_name(kernel.name) == wanted; }))
     return found;
   if (collect([&](const auto& kernel) { return signature_text(kernel) == name; })) return found;
-  if (collect([&](const auto& kernel) { return canonical_name(signature_text(kernel)) == wanted; }))
-    return found;
-  // The symbol of an extern "C" kernel does not tell its namespace.
-  collect([&](const auto& kernel) { return wanted.ends_with("::" + kernel.symbol); });
+  collect([&](const auto& kernel) { return canonical_name(signature_text(kernel)) == wanted; });
   return found;
 }
 
@@ -99,6 +96,7 @@ const KernelRecord& choose_kernel(const Artifact& artifact, std::string_view fil
   std::vector<const KernelRecord*> fitting;
   std::vector<std::string> lines;
   for (const KernelRecord* kernel : candidates) {
+    if (!kernel->described && candidates.size() > 1 && declared) continue;
     if (!kernel->described) {
       throw ArgumentError(fmt::format(
           "the parameter types of {} in {} cannot be named from outside it, so its "

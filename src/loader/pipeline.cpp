@@ -5,6 +5,9 @@
 #include "compile/image.hpp"
 #include "driver/context.hpp"
 
+#include <algorithm>
+#include <future>
+
 namespace cukiln::detail {
 namespace {
 
@@ -39,6 +42,34 @@ CacheRequest cache_request(const Job& job) {
 
 }  // namespace
 
+std::vector<std::string> Built::paths(bool read_only) const {
+  std::vector<std::string> all;
+  for (const Part& part : parts) {
+    if (!part.path.empty()) all.push_back(part.path);
+    std::ranges::move(part.entry.paths(read_only), std::back_inserter(all));
+  }
+  return all;
+}
+
+Hash Built::identity() const {
+  std::string all = encode(entry.id);
+  for (const Part& part : parts) all += encode(part.source, hash_bytes(part.entry.manifest));
+  return hash_bytes(all);
+}
+
+bool is_current(const Built& built) {
+  return std::ranges::all_of(built.parts, [](const Built::Part& part) {
+    try {
+      if (!part.path.empty() &&
+          hash_bytes(read_main_file(part.path, max_blob_bytes)) != part.source)
+        return false;
+    } catch (const Error&) {
+      return false;
+    }
+    return part.entry.holds();
+  });
+}
+
 Pipeline::Pipeline(const LoaderOptions& options)
     : debug_(options.debug.value_or(debug_from_environment())),
       lock_patience_(
@@ -49,7 +80,7 @@ Pipeline::Pipeline(const LoaderOptions& options)
 
 Job Pipeline::complete(const Request& request) {
   Job job = request.job;
-  if (!request.in_memory()) job.source = read_main_file(job.path, max_source_bytes);
+
   job.toolchain = toolchain_.get();
   job.arch_of_device = job.arch.empty();
   try {
@@ -63,12 +94,74 @@ Job Pipeline::complete(const Request& request) {
 
 Built Pipeline::build(const Request& request) {
   if (request.is_image()) {
-    const auto artifact = std::make_shared<const Artifact>(
-        read_image(request.job.path, read_main_file(request.job.path, max_blob_bytes)));
-    return {{artifact, hash_bytes(artifact->image), {}, {}}};
+    std::string bytes = read_main_file(request.job.path, max_blob_bytes);
+    const Hash source = hash_bytes(bytes);
+    const Entry entry{
+        std::make_shared<const Artifact>(read_image(request.job.path, std::move(bytes))),
+        source,
+        {},
+        {}};
+    return {entry, "", {{request.job.path, source, entry}}};
   }
-  const Job job = complete(request);
-  const CacheRequest wanted = cache_request(job);
+  return request.link.empty() ? compile(request, complete(request))
+                              : link(request, complete(request));
+}
+
+Built Pipeline::compile(const Request& request, Job job) {
+  if (!request.in_memory()) job.source = read_main_file(job.path, max_source_bytes);
+  Built built = produce(request, job, cache_request(job));
+  built.parts.push_back({request.in_memory() ? "" : job.path, hash_bytes(job.source), built.entry});
+  built.entry.manifest.clear();
+  return built;
+}
+
+Built Pipeline::link(const Request& request, Job job) {
+  std::vector<Request> requests{request};
+  for (const std::string& path : request.link) {
+    Job& other = requests.emplace_back(Request{job, request.rebuild}).job;
+    other.path = path;
+    other.memory_files.clear();
+    other.settings.instances.clear();
+  }
+  requests.front().job = job;
+  std::vector<std::future<Built>> pending;
+  pending.reserve(requests.size());
+  for (const Request& one : requests) {
+    pending.push_back(std::async(std::launch::async, [&] { return compile(one, one.job); }));
+  }
+
+  std::vector<Built::Part> parts;
+  std::vector<Hash> ids;
+  std::vector<std::string> reasons;
+  std::string warnings;
+  for (std::size_t i = 0; i < requests.size(); ++i) {
+    Built built = pending[i].get();
+    const std::string name = std::filesystem::path(requests[i].file()).filename();
+    if (!built.reason.empty())
+      reasons.push_back(built.reason.starts_with(name) ? built.reason : name + ": " + built.reason);
+    warnings += built.entry.artifact->log;
+    job.objects.push_back({name, *built.entry.artifact});
+    job.objects.back().artifact.log.clear();
+    ids.push_back(built.entry.id);
+    parts.push_back(std::move(built.parts.front()));
+  }
+
+  const CacheRequest wanted{"link:" + job.path,
+                            {{hash_of(ids, job.settings, job.toolchain.identity, worker_identity()),
+                              "the linked files changed"}},
+                            {""}};
+  Built linked = produce(request, job, wanted);
+  if (!reasons.empty()) linked.reason = join(reasons, "; ");
+  linked.parts = std::move(parts);
+  if (!warnings.empty()) {
+    Artifact with_warnings = *linked.entry.artifact;
+    with_warnings.log = std::move(warnings);
+    linked.entry.artifact = std::make_shared<const Artifact>(std::move(with_warnings));
+  }
+  return linked;
+}
+
+Built Pipeline::produce(const Request& request, const Job& job, const CacheRequest& wanted) {
   const auto find = [&] {
     Lookup found = request.rebuild == Rebuild::always
                        ? Lookup{std::nullopt, "a rebuild was asked for"}
@@ -93,7 +186,8 @@ Built Pipeline::build(const Request& request) {
   // Another thread or process may have compiled it meanwhile.
   if (Lookup again = find(); again.entry) return {std::move(*again.entry)};
 
-  log(LogLevel::info, "compiling {} for {}: {}", request.file(), job.arch, found.reason);
+  log(LogLevel::info, "{} {} for {}: {}", job.objects.empty() ? "compiling" : "linking",
+      request.file(), job.arch, found.reason);
   Reply reply = pool_.run(job);
   check_reply(reply);
   return {cache_.add(wanted, std::move(reply.outcome)), std::move(found.reason)};

@@ -13,6 +13,8 @@ struct Request {
   /// Without its toolchain, and without its source if that is in a file.
   Job job{};
   Rebuild rebuild = Rebuild::if_changed;
+  /// The files to link with the main one.
+  std::vector<std::string> link{};
 
   [[nodiscard]] bool in_memory() const { return job.path.starts_with(memory_folder); }
   [[nodiscard]] bool is_image() const {
@@ -25,10 +27,28 @@ struct Request {
 };
 
 struct Built {
+  /// One compiled file.
+  struct Part {
+    /// Empty for a Source.
+    std::string path;
+    Hash source;
+    Entry entry;
+  };
+
   Entry entry;
   /// Why it was compiled; empty if it was not.
   std::string reason{};
+  std::vector<Part> parts{};
+
+  /// As Entry::paths, of all the parts, each after its main file.
+  [[nodiscard]] std::vector<std::string> paths(bool read_only) const;
+  /// Equal only if the same inputs gave the same result. The artifact alone would not do, as it has
+  /// nothing of a template that is not yet instantiated.
+  [[nodiscard]] Hash identity() const;
 };
+
+/// Whether the files are still as they were compiled.
+bool is_current(const Built& built);
 
 /// From a request to an artifact, through the cache or a worker. Thread-safe.
 class Pipeline {
@@ -42,6 +62,9 @@ public:
 
 private:
   Job complete(const Request& request);
+  Built produce(const Request& request, const Job& job, const CacheRequest& wanted);
+  Built compile(const Request& request, Job job);
+  Built link(const Request& request, Job job);
 
   const bool debug_;
   const std::chrono::milliseconds lock_patience_;

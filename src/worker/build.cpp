@@ -4,6 +4,7 @@
 #include "base/type_name.hpp"
 #include "compile/image.hpp"
 #include "worker/explain.hpp"
+#include "worker/link.hpp"
 #include "worker/signatures.hpp"
 #include "worker/unit.hpp"
 
@@ -19,12 +20,18 @@ bool any_holds(const std::vector<std::string_view>& texts, std::string_view part
 /// Whether the result would differ if its folders were elsewhere: the image holds one of their
 /// paths (line information, `__FILE__`), or a source reaches into one by its absolute path.
 bool is_pinned(const Unit& unit, const Compilation& compilation) {
-  if (!compilation.lto_ir.empty() || contains(compilation.ptx, "\t.file\t")) return true;
+  if (contains(compilation.ptx, "\t.file\t")) return true;
   std::vector<std::string_view> texts = unit.user_texts();
+  const auto& flags = unit.job().settings.flags;
+  texts.insert(texts.end(), flags.begin(), flags.end());
+  // A constant expression can fold the path into a number. Installed libraries only print it.
+  std::vector<std::string_view> own = unit.user_texts(Unit::Libraries::left_out);
+  own.insert(own.end(), flags.begin(), flags.end());
+  if (any_holds(own, "__FILE__") || any_holds(own, "__builtin_FILE")) return true;
   texts.insert(texts.end(), {compilation.ptx, compilation.cubin});
-  texts.insert(texts.end(), unit.job().settings.flags.begin(), unit.job().settings.flags.end());
+
   return std::ranges::any_of(unit.job().roots(), [&](const std::string& root) {
-    const std::string path = root + '/';
+    const std::string path = root.empty() ? "/" : root;
     const std::vector<unsigned char> codes(path.begin(), path.end());  // as PTX writes a string
     return any_holds(texts, path) || contains(compilation.ptx, join(codes, ", "));
   });
@@ -42,21 +49,36 @@ void drop_toolkit_variables(const Unit& unit, Artifact& artifact) {
 }
 
 void build(Unit& unit, Outcome& outcome) {
+  const Job& job = unit.job();
   Signatures signatures(unit);
   Unit::Result first = unit.compile(signatures.first_request());
   Compilation& compilation = first.compilation;
   if (!compilation.ok) throw explain_failure(unit, compilation.log);
 
   const Ptx ptx(compilation.ptx);
-  refuse_undefined(unit, ptx);
   Artifact artifact = outline_ptx(ptx);
+  list_symbols(ptx, artifact);
+  if (!job.settings.relocatable) {
+    refuse_undefined(job, artifact);
+    artifact.defined.clear();
+  }
   drop_toolkit_variables(unit, artifact);
   signatures.describe(first, artifact);
+  refuse_host_variables(job, artifact, signatures.host_variables());
 
-  outcome.pinned = is_pinned(unit, compilation);
   artifact.arch = unit.target();
-  artifact.log = without_idle_kernels(compilation.log, artifact);
-  artifact.image = std::move(compilation.cubin.empty() ? compilation.ptx : compilation.cubin);
+  artifact.log = without_noise(unit, compilation.log, artifact);
+  // Only link-time optimisation can give linked PTX. Its objects say nothing of themselves, hence
+  // the ordinary compile first.
+  if (job.settings.lto || (job.settings.relocatable && compilation.cubin.empty())) {
+    Compilation object = unit.compile({.flags = {"--dlink-time-opt"}}).compilation;
+    if (!object.ok) throw explain_failure(unit, object.log);
+    compilation.lto_ir = std::move(object.lto_ir);
+  }
+  outcome.pinned = is_pinned(unit, compilation);
+  artifact.image = std::move(!compilation.lto_ir.empty()  ? compilation.lto_ir
+                             : !compilation.cubin.empty() ? compilation.cubin
+                                                          : compilation.ptx);
   outcome.artifact = std::move(artifact);
 }
 
@@ -66,8 +88,12 @@ Reply Builder::run(const Job& job) {
   Reply reply;
   std::optional<Unit> unit;
   try {
-    if (!nvrtc_) nvrtc_.emplace(job.toolchain);
-    build(unit.emplace(*nvrtc_, job), reply.outcome);
+    if (job.objects.empty()) {
+      if (!nvrtc_) nvrtc_.emplace(job.toolchain);
+      build(unit.emplace(*nvrtc_, job), reply.outcome);
+    } else {
+      reply.outcome.artifact = link(job);
+    }
   } catch (const CompileError& error) {
     const std::string_view whole = error.what();
     reply = {Status::compile_error,

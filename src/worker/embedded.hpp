@@ -1,11 +1,14 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <string_view>
 
 namespace cukiln::detail {
 
-/// A header that was built into the worker, by the name that includes it.
-std::optional<std::string_view> embedded_header(std::string_view name);
+constexpr std::string_view header_folder = "/__cukiln__/include";
+
+/// A header that was built into the worker, by its name within header_folder.
+std::optional<std::string> embedded_header(std::string_view name);
 
 }  // namespace cukiln::detail

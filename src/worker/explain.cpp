@@ -3,6 +3,7 @@
 #include "base/diagnostics.hpp"
 #include "base/text.hpp"
 #include "base/type_name.hpp"
+#include "worker/embedded.hpp"
 
 #include <algorithm>
 #include <array>
@@ -10,21 +11,38 @@
 namespace cukiln::detail {
 namespace {
 
-std::string file_name(const Unit& unit) {
-  return replace_all(unit.job().path, std::string(memory_folder) + '/', "");
+std::string file_name(const Job& job) {
+  return replace_all(job.path, std::string(memory_folder) + '/', "");
+}
+
+std::string readable_symbol(std::string_view symbol) {
+  const std::string name(symbol);
+  if (!name.starts_with("_Z")) return name;
+  return replace_all(readable_type(demangle(name).value_or(name)), "__ck_c::", "");
 }
 
 std::string undefined(std::string_view symbol) {
-  const std::string name(symbol);
-  return fmt::format("{} is used but not defined",
-                     name.starts_with("_Z") ? readable_type(demangle(name).value_or(name)) : name);
+  const std::string name = readable_symbol(symbol);
+  const bool host_only = contains(symbol, "__ck_c") || symbol.starts_with("_ZSt") ||
+                         symbol.starts_with("_ZNSt") || symbol.starts_with("_ZNKSt");
+  return name + (host_only ? " is used by a kernel, but exists on the host only"
+                           : " is used but not defined. If another file defines it, list that in "
+                             "CompileOptions::link");
+}
+
+[[noreturn]] void does_not_link(const Job& job, const std::vector<std::string>& symbols) {
+  std::string log;
+  for (const std::string& symbol : symbols) log += "error: " + undefined(symbol) + '\n';
+  throw CompileError(file_name(job) + " does not link:", log);
 }
 
 std::string remedy(const Unit& unit, std::string_view log) {
-  constexpr std::string_view unresolved = "Unresolved extern function '";
-  if (const auto at = log.find(unresolved); at != std::string_view::npos) {
-    const std::string_view rest = log.substr(at + unresolved.size());
-    return undefined(rest.substr(0, rest.find('\'')));
+  for (const std::string_view unresolved :
+       {"Unresolved extern function '", "Unresolved extern variable '"}) {
+    if (const auto at = log.find(unresolved); at != std::string_view::npos) {
+      const std::string_view rest = log.substr(at + unresolved.size());
+      return undefined(rest.substr(0, rest.find('\'')));
+    }
   }
   if (contains(log, "not supported on .target") && is_digit(unit.target().back()) &&
       leading_number(split(unit.target(), '_').back()) >= 90) {
@@ -37,6 +55,16 @@ std::string remedy(const Unit& unit, std::string_view log) {
     return fmt::format("each of these must name one kernel: {}",
                        join(unit.job().settings.instances, "; "));
   }
+  const std::vector<Diagnostic> diagnostics = parse_diagnostics(log);
+  const auto first = std::ranges::find(diagnostics, Severity::error, &Diagnostic::severity);
+  if (first == diagnostics.end() || !unit.in_toolkit(first->file)) return {};
+  if (unit.has_read("/cub/cub.cuh")) {
+    return "this release of <cub/cub.cuh> needs a host compiler: include the <cub/block/...> or "
+           "<cub/warp/...> header that you use";
+  }
+  if (contains(first->file, "/thrust/") || unit.has_read("/thrust/execution_policy.h")) {
+    return "this part of Thrust needs a host compiler: use <algorithm> or CUB in a kernel";
+  }
   return {};
 }
 
@@ -44,35 +72,93 @@ std::string remedy(const Unit& unit, std::string_view log) {
 
 CompileError explain_failure(const Unit& unit, const std::string& log) {
   const std::string hint = remedy(unit, log);
-  return CompileError(fmt::format("{} does not compile for {}:{}{}", file_name(unit), unit.target(),
-                                  hint.empty() ? "" : " ", hint),
-                      log);
+  return CompileError(fmt::format("{} does not compile for {}:{}{}", file_name(unit.job()),
+                                  unit.target(), hint.empty() ? "" : " ", hint),
+                      without_noise(unit, log, {}));
 }
 
-std::string without_idle_kernels(std::string_view log, const Artifact& artifact) {
+CompileError explain_link_failure(const Job& job, std::string_view log) {
+  std::vector<std::string> parts;
+  for (const std::string_view part : split(log, '\'')) parts.push_back(readable_symbol(part));
+  return CompileError(file_name(job) + " does not link:", join(parts, "'"));
+}
+
+std::string without_noise(const Unit& unit, std::string_view log, const Artifact& artifact) {
+  const std::vector<LogEntry> entries = parse_log(log);
+  if (entries.empty()) return std::string(log);
   std::string kept;
-  for (const LogEntry& entry : parse_log(log)) {
+  for (const LogEntry& entry : entries) {
     const std::string text = replace_all(entry.diagnostic.text, "<unnamed>::", "");
-    const bool idle = text.ends_with("was declared but never referenced") &&
-                      std::ranges::any_of(artifact.kernels, [&](const KernelRecord& kernel) {
-                        return text.starts_with("function \"" + kernel.name + '"') ||
-                               text.starts_with("function \"" + kernel.name + '(');
-                      });
-    if (!idle) kept.append(entry.lines).append("\n");
+    // No code here ever launches a kernel, which NVRTC notices of those with internal linkage.
+    const bool idle_kernel = text.ends_with("was declared but never referenced") &&
+                             std::ranges::any_of(artifact.kernels, [&](const KernelRecord& kernel) {
+                               return text.starts_with("function \"" + kernel.name + '"') ||
+                                      text.starts_with("function \"" + kernel.name + '(');
+                             });
+    // libcu++ and files written for NVRTC define the standard macros in their own words.
+    const bool stand_in =
+        entry.diagnostic.file.starts_with(header_folder) ||
+        (text.starts_with("incompatible redefinition of macro") && contains(text, header_folder));
+    const bool in_library =
+        is_installed(entry.diagnostic.file) || unit.in_toolkit(entry.diagnostic.file);
+    if (entry.diagnostic.severity == Severity::error || (!idle_kernel && !stand_in && !in_library))
+      kept.append(entry.lines).append("\n");
   }
   return kept;
 }
 
-void refuse_undefined(const Unit& unit, const Ptx& ptx) {
+void list_symbols(const Ptx& ptx, Artifact& artifact) {
   static constexpr auto supplied = std::to_array<std::string_view>(
-      {"vprintf", "malloc", "free", "__assertfail", "__cuda_syscall", "cudaCGS", "cudaGraph"});
-  for (const PtxItem& item : ptx.items()) {
-    if (!item.external || item.name.starts_with("_ZN4__ck")) continue;
-    if (std::ranges::none_of(supplied, [&](auto name) { return item.name.starts_with(name); })) {
-      throw CompileError(fmt::format("{} does not link:", file_name(unit)),
-                         "error: " + undefined(item.name));
+      {"vprintf", "malloc", "free", "__assertfail", "__cuda_syscall", "cudaCGS", "cudaGraph",
+       "_ZN4__ck6__show"});
+  std::vector<std::size_t> entries;
+  for (std::size_t i = 0; i < ptx.items().size(); ++i) {
+    const PtxItem& item = ptx.items()[i];
+    if (item.visible) artifact.defined.emplace(item.name, !item.weak);
+    if (item.visible || item.kind == PtxItem::Kind::entry) entries.push_back(i);
+  }
+  for (const std::size_t i : ptx.reachable(entries)) {
+    const PtxItem& item = ptx.items()[i];
+    if (item.external &&
+        std::ranges::none_of(supplied, [&](auto name) { return item.name.starts_with(name); })) {
+      artifact.undefined.emplace_back(item.name);
     }
   }
+}
+
+void refuse_undefined(const Job& job, const Artifact& artifact) {
+  if (!artifact.undefined.empty()) does_not_link(job, artifact.undefined);
+}
+
+void refuse_undefined(const Job& job) {
+  std::set<std::string> missing;
+  for (const auto& object : job.objects)
+    missing.insert(object.artifact.undefined.begin(), object.artifact.undefined.end());
+  // Link-time optimisation would pick one of two definitions in silence.
+  std::map<std::string, std::string> owners;
+  for (const auto& object : job.objects) {
+    for (const auto& [symbol, exclusive] : object.artifact.defined) {
+      missing.erase(symbol);
+      if (!exclusive || owners.emplace(symbol, object.file).second) continue;
+      throw CompileError(file_name(job) + " does not link:",
+                         fmt::format("error: {} is defined in both {} and {}",
+                                     readable_symbol(symbol), owners[symbol], object.file));
+    }
+  }
+  if (!missing.empty()) does_not_link(job, {missing.begin(), missing.end()});
+}
+
+void refuse_host_variables(const Job& job, const Artifact& artifact,
+                           const std::set<std::string>& host_variables) {
+  std::string log;
+  for (const VariableRecord& variable : artifact.variables) {
+    if (!host_variables.contains(variable.symbol) || !variable.used) continue;
+    log += fmt::format(
+        "error: device code uses {}, which is a host variable. Mark it __device__ or "
+        "__constant__, make it const, or pass it as an argument\n",
+        variable.name);
+  }
+  if (!log.empty()) throw CompileError(file_name(job) + " does not compile:", log);
 }
 
 }  // namespace cukiln::detail

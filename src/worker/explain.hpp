@@ -9,11 +9,22 @@
 namespace cukiln::detail {
 
 CompileError explain_failure(const Unit& unit, const std::string& log);
+CompileError explain_link_failure(const Job& job, std::string_view log);
 
-/// NVRTC warns of a kernel with internal linkage that no code launches it, which none ever does.
-std::string without_idle_kernels(std::string_view log, const Artifact& artifact);
+/// Leaves out the warnings that come of how cukiln compiles, and not of what the user wrote.
+std::string without_noise(const Unit& unit, std::string_view log, const Artifact& artifact);
 
-/// Throws CompileError if the PTX needs a function or variable that the driver will not supply.
-void refuse_undefined(const Unit& unit, const Ptx& ptx);
+/// Lists what the PTX defines, and what it needs that the driver will not supply.
+void list_symbols(const Ptx& ptx, Artifact& artifact);
+
+/// A symbol that two objects define is refused too.
+/// Both throw CompileError with each symbol that nothing defines: in one file, or in a job's
+/// objects.
+void refuse_undefined(const Job& job, const Artifact& artifact);
+void refuse_undefined(const Job& job);
+
+/// Throws CompileError if a kernel uses one of `host_variables`, which are symbols.
+void refuse_host_variables(const Job& job, const Artifact& artifact,
+                           const std::set<std::string>& host_variables);
 
 }  // namespace cukiln::detail

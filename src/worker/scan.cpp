@@ -76,13 +76,25 @@ void add_kernel(Scan& scan, const std::string& scope, const Outline& outline) {
     if (has(outline, "template")) {
       scan.templates.insert(name);
     } else {
-      ++scan.kernels[name];
+      std::string& line = scan.kernels[name].emplace_back();
+      for (const Token& token : tokenise(list.substr(0, list.rfind(')')))) {
+        if (!contains(token.text, "\n") && token.kind != Token::Kind::directive)
+          line.append(token.text).append(" ");
+      }
     }
     return;
   }
 }
 
-void add_variables(Scan& scan, const std::string& scope, const Outline& outline) {
+/// `conditional`: a directive stands within the declaration, so its words may not all count.
+void add_variables(Scan& scan, const std::string& scope, const Outline& outline, bool conditional) {
+  const bool marked =
+      has(outline, "__device__") || has(outline, "__constant__") || has(outline, "__managed__");
+  const auto first_end = std::find(outline.begin(), outline.end(), "=");
+  const bool is_const =
+      has(outline, "constexpr") || (std::find(outline.begin(), first_end, "const") != first_end &&
+                                    std::find(outline.begin(), first_end, "*") == first_end &&
+                                    !has(outline, "<") && !has(outline, "&"));
   if (has(outline, "template") || has(outline, "operator") || has(outline, "__shared__")) return;
   bool in_initialiser = false;
   int angles = 0;
@@ -94,7 +106,10 @@ void add_variables(Scan& scan, const std::string& scope, const Outline& outline)
     if (in_initialiser || !is_declarable(outline[i])) continue;
     if (next == "(") return;
     if (next == "[" || next == "=" || next == "," || next == ";" || next == "{") {
-      scan.variables.insert(scope + qualified_name(outline, i));
+      const std::string name = scope + qualified_name(outline, i);
+      if (marked) scan.variables.insert(name);
+      if (!marked || conditional)
+        scan.unmarked.emplace(name, true).first->second &= is_const && !conditional;
     }
   }
 }
@@ -121,17 +136,17 @@ std::string namespace_name(const Outline& outline) {
 }  // namespace
 
 void Scan::add(std::string_view source) {
-  if (!contains(source, "__global__") && !contains(source, "__device__") &&
-      !contains(source, "__constant__") && !contains(source, "__managed__")) {
-    return;
-  }
   constexpr std::size_t deepest = 64;
   const std::vector<Token> tokens = tokenise(source);
   std::vector<std::string> scopes{""};
   Outline outline;
+  bool conditional = false;
   for (std::size_t at = 0; at < tokens.size() && scopes.size() < deepest; ++at) {
     const Token& token = tokens[at];
-    if (token.kind == Token::Kind::directive) continue;
+    if (token.kind == Token::Kind::directive) {
+      conditional = conditional || !outline.empty();
+      continue;
+    }
     outline.push_back(token);
     if (token == "}") {
       if (scopes.size() > 1) scopes.pop_back();
@@ -139,14 +154,13 @@ void Scan::add(std::string_view source) {
       scopes.push_back(scopes.back() + namespace_name(outline));
       namespaces.insert(scopes.back());
     } else if (token == "{" && outline.size() > 1 &&
-               outline.end()[-2].kind == Token::Kind::literal) {
+               outline.end()[-2].kind == Token::Kind::literal && has(outline, "extern")) {
       scopes.push_back(scopes.back());  // extern "C"
     } else if (token == "{" || token == ";") {
       if (has(outline, "__global__")) {
         if (token == "{") add_kernel(*this, scopes.back(), outline);
-      } else if (has(outline, "__device__") || has(outline, "__constant__") ||
-                 has(outline, "__managed__")) {
-        add_variables(*this, scopes.back(), outline);
+      } else {
+        add_variables(*this, scopes.back(), outline, conditional);
       }
       if (token == "{") at = skip_group(tokens, at);
     } else {
@@ -154,6 +168,7 @@ void Scan::add(std::string_view source) {
       continue;
     }
     outline.clear();
+    conditional = false;
   }
 }
 

@@ -12,13 +12,15 @@ namespace cukiln::detail {
 
 /// Names are qualified, without unnamed namespaces.
 struct Scan {
-  /// With the number of definitions seen.
-  std::map<std::string, int> kernels;
+  /// With the parameter list of each definition, on one line.
+  std::map<std::string, std::vector<std::string>> kernels;
   std::set<std::string> templates;
   /// Of kernels and templates. Empty where definitions disagree.
   std::map<std::string, std::vector<std::string>> param_names;
   /// Those marked `__device__`, `__constant__` or `__managed__`.
   std::set<std::string> variables;
+  /// Those that are not, or may not be; true where each declaration makes it const.
+  std::map<std::string, bool> unmarked;
   /// Each ends in "::".
   std::set<std::string> namespaces;
 

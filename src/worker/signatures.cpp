@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "base/type_name.hpp"
+#include "worker/embedded.hpp"
 #include "worker/probes.hpp"
 
 #include <algorithm>
@@ -22,18 +23,24 @@ std::optional<std::vector<DeviceTypeInfo>> answer(const Answers& answers,
   return found == answers.end() ? std::nullopt : read_slot(found->second);
 }
 
-/// Takes the types if `answers` has them for `function`, and they agree with the image's sizes.
-bool take_types(KernelRecord& kernel, const Answers& answers, const std::string& function) {
+/// The types that `answers` has for `function`, if they agree with what the image says of `kernel`.
+std::optional<std::vector<DeviceTypeInfo>> types_of(const KernelRecord& kernel,
+                                                    const Answers& answers,
+                                                    const std::string& function) {
   auto types = answer(answers, probe_parameters(function)).value_or(std::vector<DeviceTypeInfo>());
   for (std::size_t i = types.size(); i < kernel.params.size(); ++i) {
     const auto one = answer(answers, probe_parameter(function, i));
-    if (!one || one->size() != 1) return false;
+    if (!one || one->size() != 1) return std::nullopt;
     types.push_back(one->front());
   }
-  const auto size = [](const DeviceTypeInfo& type) { return type.front().size; };
-  if (!std::ranges::equal(types, kernel.params, {}, size, size)) return false;
-  kernel.params = std::move(types);
-  return true;
+  const auto agree = [](const DeviceTypeInfo& probed, const DeviceTypeInfo& image) {
+    const bool floating = probed.front().kind == TypeKind::floating;
+    return probed.front().size == image.front().size &&
+           (image.front().kind == TypeKind::unknown ||
+            floating == (image.front().kind == TypeKind::floating));
+  };
+  if (!std::ranges::equal(types, kernel.params, agree)) return std::nullopt;
+  return types;
 }
 
 void take_type(VariableRecord& variable, const Answers& answers) {
@@ -57,7 +64,7 @@ Unit::Request Signatures::first_request() {
             for (const auto& name : instances)
               probes.push_back(probe_parameters(address_type(name)));
             for (const auto& [name, definitions] : scan_.kernels) {
-              if (definitions == 1 && !scan_.templates.contains(name)) {
+              if (definitions.size() == 1 && !scan_.templates.contains(name)) {
                 probes.push_back(probe_parameters(address_type("::" + name)));
               }
             }
@@ -66,32 +73,66 @@ Unit::Request Signatures::first_request() {
           }};
 }
 
-/// Ways to write the type of a pointer to `kernel`, of which any that compiles is right.
-std::vector<std::string> Signatures::spellings(const KernelRecord& kernel,
-                                               const Artifact& artifact) const {
-  const auto entries_named = [&](std::string_view name) {
-    return std::ranges::count(artifact.kernels, name, &KernelRecord::name);
+std::vector<Signatures::Spelling> Signatures::spellings(const KernelRecord& kernel,
+                                                        const Artifact& artifact) const {
+  const auto others_named = [&](std::string_view name) {
+    return std::ranges::any_of(artifact.kernels, [&](const KernelRecord& other) {
+      return &other != &kernel && other.name == name;
+    });
   };
-  std::vector<std::string> ways;
+  std::vector<Spelling> ways;
   for (const auto& [expression, symbol] : artifact.instances) {
-    if (symbol == kernel.symbol) ways.push_back(address_type(expression));
+    if (symbol == kernel.symbol) ways.push_back({kernel.name, address_type(expression), true});
   }
   const SymbolName parsed = parse_symbol(kernel.symbol);
   if (parsed.params) {
-    if (entries_named(kernel.name) == 1) ways.push_back(address_type("::" + parsed.name));
+    if (!others_named(kernel.name))
+      ways.push_back({kernel.name, address_type("::" + parsed.name), true});
     const std::string params =
         replace_all(join(*parsed.params, ", "), " restrict", " __restrict__");
-    ways.push_back(fmt::format("void (*)({})", params));
+    ways.push_back({kernel.name, fmt::format("void (*)({})", params), true});
     return ways;
   }
-  // The symbol of an extern "C" kernel does not tell its namespace.
-  if (entries_named(kernel.name) == 1) ways.push_back(address_type("::" + kernel.name));
-  for (const std::string& scope : scan_.namespaces) {
-    if (!scope.empty() && entries_named(scope + kernel.name) == 0) {
-      ways.push_back(address_type("::" + scope + kernel.name));
+  // The symbol of an extern "C" kernel tells neither its namespace nor which overload it is.
+  std::set<std::string> scopes = scan_.namespaces;
+  scopes.emplace();
+  for (const std::string& scope : scopes) {
+    const std::string name = scope + kernel.symbol;
+    const auto scanned = scan_.kernels.find(name);
+    const bool found = scanned != scan_.kernels.end();
+    if (!others_named(name)) ways.push_back({name, address_type("::" + name), found});
+    for (const std::string& params : found ? scanned->second : std::vector<std::string>()) {
+      ways.push_back(
+          {name, fmt::format("decltype(static_cast<void (*)({})>(&::{}))", params, name), false});
     }
   }
   return ways;
+}
+
+void Signatures::take_answers(Artifact& artifact, const Answers& answers, bool all_asked) const {
+  // C++ kernels go first, so that an extern "C" one can be told from those that overload it.
+  for (const bool mangled : {true, false}) {
+    for (KernelRecord& kernel : artifact.kernels) {
+      if (kernel.described || kernel.symbol.starts_with("_Z") != mangled) continue;
+      std::optional<KernelRecord> found;
+      bool unanimous = all_asked;
+      for (const Spelling& way : spellings(kernel, artifact)) {
+        auto types = types_of(kernel, answers, way.type);
+        const auto is_overload = [&](const KernelRecord& other) {
+          return other.described && other.name == way.name && other.params == types;
+        };
+        if (!types || (!way.certain && std::ranges::any_of(artifact.kernels, is_overload)))
+          continue;
+        unanimous = way.certain || (unanimous && (!found || found->params == *types));
+        found = {.name = way.name, .params = std::move(*types)};
+        if (way.certain) break;
+      }
+      if (!found || !unanimous) continue;
+      kernel.name = std::move(found->name);
+      kernel.params = std::move(found->params);
+      kernel.described = true;
+    }
+  }
 }
 
 void Signatures::describe(const Unit::Result& first, Artifact& artifact) {
@@ -100,18 +141,29 @@ void Signatures::describe(const Unit::Result& first, Artifact& artifact) {
     artifact.instances[instances[i]] = first.compilation.lowered[i];
   }
   artifact.templates.assign(scan_.templates.begin(), scan_.templates.end());
-  for (KernelRecord& kernel : artifact.kernels) {
-    kernel.described = kernel.params.empty() ||
-                       std::ranges::any_of(spellings(kernel, artifact), [&](const auto& function) {
-                         return take_types(kernel, first.answers, function);
-                       });
-    const auto names = scan_.param_names.find(kernel.name.substr(0, kernel.name.find('<')));
-    if (names != scan_.param_names.end() && names->second.size() == kernel.params.size()) {
-      kernel.param_names = names->second;
-    }
+  for (KernelRecord& kernel : artifact.kernels) kernel.described = false;
+  take_answers(artifact, first.answers, false);
+  for (KernelRecord& kernel : artifact.kernels)
+    kernel.described = kernel.described || kernel.params.empty();
+  for (VariableRecord& variable : artifact.variables) {
+    take_type(variable, first.answers);
+    const auto unmarked = scan_.unmarked.find(variable.name);
+    if (unmarked != scan_.unmarked.end() && unmarked->second &&
+        !scan_.variables.contains(variable.name))
+      variable.type.is_const = true;
   }
-  for (VariableRecord& variable : artifact.variables) take_type(variable, first.answers);
   ask_again(artifact);
+  for (KernelRecord& kernel : artifact.kernels) {
+    const auto names = scan_.param_names.find(kernel.name.substr(0, kernel.name.find('<')));
+    if (names != scan_.param_names.end() && names->second.size() == kernel.params.size())
+      kernel.param_names = names->second;
+  }
+}
+
+bool Signatures::in_doubt(const VariableRecord& variable) const {
+  // A function's own static is a device variable under nvcc too.
+  if (!variable.used || variable.type.is_const || variable.symbol.starts_with("_ZZ")) return false;
+  return variable.type.kind == TypeKind::unknown || scan_.unmarked.contains(variable.name);
 }
 
 /// One probe for each parameter, since a whole list may be too long to demangle.
@@ -119,30 +171,34 @@ void Signatures::ask_again(Artifact& artifact) {
   std::vector<std::string> probes;
   for (const KernelRecord& kernel : artifact.kernels) {
     if (kernel.described) continue;
-    for (const std::string& function : spellings(kernel, artifact)) {
+    for (const Spelling& way : spellings(kernel, artifact)) {
       for (std::size_t i = 0; i < kernel.params.size(); ++i)
-        probes.push_back(probe_parameter(function, i));
+        probes.push_back(probe_parameter(way.type, i));
     }
   }
   for (const VariableRecord& variable : artifact.variables) {
-    const bool nameable = !variable.symbol.starts_with("_ZZ") && !contains(variable.name, "(");
-    if (variable.type.kind == TypeKind::unknown && nameable)
-      probes.push_back(probe_variable(variable.name));
+    if (in_doubt(variable)) probes.push_back(probe_variable(variable.name));
   }
   if (probes.empty()) return;
 
-  const Answers answers = unit_
-                              .compile({.flags = {"--fdevice-syntax-only", "-D__CK_NO_IMAGE"},
-                                        .slots = probes.size(),
-                                        .probes = [&] { return probes; }})
-                              .answers;
-  for (KernelRecord& kernel : artifact.kernels) {
-    kernel.described = kernel.described ||
-                       std::ranges::any_of(spellings(kernel, artifact), [&](const auto& function) {
-                         return take_types(kernel, answers, function);
-                       });
+  // 265 and 330 are the errors for a private member, which is worth a look all the same.
+  Unit::Result second = unit_.compile(
+      {.flags = {"--fdevice-syntax-only", "-D__CK_NO_IMAGE", "--diag-suppress=265,330",
+                 fmt::format("--pre-include={}/cukiln/detail/marks.h", header_folder)},
+       .slots = probes.size(),
+       .probes = [&] { return probes; },
+       .plain_warnings = true});
+  const Answers& answers = second.answers;
+  take_answers(artifact, answers, true);
+  for (VariableRecord& variable : artifact.variables) {
+    if (!in_doubt(variable)) continue;
+    take_type(variable, answers);
+    const std::string probe = probe_variable(variable.name);
+    if (answers.contains(probe) && !variable.type.is_const &&
+        !contains(second.remarks[probe], "__ck_marked")) {
+      host_variables_.insert(variable.symbol);
+    }
   }
-  for (VariableRecord& variable : artifact.variables) take_type(variable, answers);
 }
 
 }  // namespace cukiln::detail

@@ -18,15 +18,29 @@ public:
   /// Adds types, instances and template names to the outline of what that compile gave.
   void describe(const Unit::Result& first, Artifact& artifact);
 
-  [[nodiscard]] const Scan& scan() const { return scan_; }
+  /// The symbols of mutable variables that only -default-device has put on the device, as far as
+  /// describe() had cause to find out: it does for all that device code uses.
+  [[nodiscard]] const std::set<std::string>& host_variables() const { return host_variables_; }
 
 private:
-  [[nodiscard]] std::vector<std::string> spellings(const KernelRecord& kernel,
-                                                   const Artifact& artifact) const;
+  /// A way to write the type of a pointer to a kernel.
+  struct Spelling {
+    std::string name;
+    std::string type;
+    /// If it compiles, it is that kernel's. Otherwise it may be another function's.
+    bool certain;
+  };
+
+  [[nodiscard]] std::vector<Spelling> spellings(const KernelRecord& kernel,
+                                                const Artifact& artifact) const;
+  void take_answers(Artifact& artifact, const std::map<std::string, std::string>& answers,
+                    bool all_asked) const;
+  [[nodiscard]] bool in_doubt(const VariableRecord& variable) const;
   void ask_again(Artifact& artifact);
 
   Unit& unit_;
   Scan scan_;
+  std::set<std::string> host_variables_;
 };
 
 }  // namespace cukiln::detail

@@ -11,7 +11,6 @@
 namespace cukiln::detail {
 namespace {
 
-constexpr std::string_view header_folder = "/__cukiln__/include";
 // It is included through the search path, so that reading it takes both of the observed calls.
 constexpr std::string_view sentinel_name = "__cukiln_slots.h";
 constexpr std::string_view ending =
@@ -27,6 +26,10 @@ bool blames_user(std::string_view log) {
   return std::ranges::any_of(parse_log(log), [](const LogEntry& entry) {
     return entry.diagnostic.severity == Severity::error && !is_about_probes(entry);
   });
+}
+
+std::ptrdiff_t error_count(std::string_view log) {
+  return std::ranges::count(parse_diagnostics(log), Severity::error, &Diagnostic::severity);
 }
 
 /// The log as the user should see it: no word of probes, and a Source under its own names.
@@ -48,6 +51,7 @@ Unit::Unit(const Nvrtc& nvrtc, const Job& job)
       source_(adapt(job.path, job.source)),
       observer_([this](std::string_view path) { return virtual_file(path); }, adapt) {
   observer_.preset(job.path, job.source);
+  if (!job.settings.nvcc_defaults) prelude_.size = Prelude::Size::none;
   for (const auto& [name, text] : job.memory_files) {
     memory_files_[fmt::format("{}/{}", memory_folder, name)] = adapt(name, text);
   }
@@ -60,20 +64,67 @@ std::optional<std::string_view> Unit::virtual_file(std::string_view path) {
   if (path == job_.path) return source_;
   if (!path.starts_with(header_folder) || path == header_folder) return std::nullopt;
   const std::string_view name = path.substr(header_folder.size() + 1);
-  if (name != sentinel_name) return embedded_header(name);
+  if (name != sentinel_name) {
+    const auto [entry, added] = headers_.try_emplace(std::string(name));
+    if (added && (entry->second = embedded_header(name)))
+      entry->second = prelude_.apply(std::move(*entry->second));
+    return entry->second;
+  }
   if (!probes_) probes_ = request_->probes ? request_->probes() : std::vector<std::string>();
   probes_->resize(request_->slots);
   if (!sentinel_) sentinel_ = fill_slots(*probes_);
   return sentinel_;
 }
 
-Unit::Result Unit::compile(const Request& request) {
-  std::vector<std::string> flags{"--gpu-architecture=" + target_};
-  if (job_.path.starts_with(memory_folder)) flags.push_back(fmt::format("-I{}", memory_folder));
-  for (const std::string& folder : job_.include_dirs) flags.push_back("-I" + folder);
-  flags.push_back(fmt::format("-I{}", header_folder));
-  for (const std::string& folder : job_.toolchain.include_dirs) flags.push_back("-I" + folder);
+std::vector<std::string> Unit::flags() const {
+  std::vector<std::string> flags = prelude_.flags();
+  const auto search = [&](std::string_view folder) {
+    flags.push_back(fmt::format("-I{}", folder));
+  };
+  if (job_.path.starts_with(memory_folder)) search(memory_folder);
+  std::ranges::for_each(job_.include_dirs, search);
+  // Before the toolkit's, which may be /usr/include and hold the host's C library.
+  search(header_folder);
+  std::ranges::for_each(job_.toolchain.include_dirs, search);
+  if (job_.settings.nvcc_defaults) {
+    std::ranges::for_each(system_folders, search);
+    flags.insert(flags.end(), {"--device-as-default-execution-space", "--device-int128"});
+  }
+  if (job_.settings.relocatable) flags.emplace_back("--relocatable-device-code=true");
+  flags.push_back("--gpu-architecture=" + target_);
   flags.insert(flags.end(), job_.settings.flags.begin(), job_.settings.flags.end());
+  return flags;
+}
+
+Unit::Result Unit::compile(const Request& request) {
+  Result result = attempt(request);
+  if (!result.compilation.ok && !prelude_settled_) {
+    const Prelude usual = prelude_;
+    for (const Prelude& other : usual.alternatives(result.compilation.log)) {
+      prelude_ = other;
+      headers_.clear();
+      Result again = attempt(request);
+      // Of two failures, the one with fewer errors is likelier to show the user's own mistake.
+      if (again.compilation.ok ||
+          error_count(again.compilation.log) < error_count(result.compilation.log))
+        result = std::move(again);
+      if (result.compilation.ok) break;
+    }
+    if (!result.compilation.ok) {
+      prelude_ = usual;
+      headers_.clear();
+    }
+  }
+  prelude_settled_ = prelude_settled_ || result.compilation.ok;
+  return result;
+}
+
+Unit::Result Unit::attempt(const Request& request) {
+  std::vector<std::string> flags = this->flags();
+  std::erase_if(flags, [&](const std::string& flag) {
+    return request.plain_warnings &&
+           (flag.starts_with("--diag-") || contains(flag.substr(0, flag.find('=')), "-warning"));
+  });
   flags.insert(flags.end(), request.flags.begin(), request.flags.end());
 
   std::vector<std::string> expressions = job_.settings.instances;
@@ -101,6 +152,11 @@ Unit::Result Unit::compile(const Request& request) {
     throw SetupError(job_.toolchain.nvrtc +
                      " reads headers in a way that cukiln cannot follow, so nothing from it could "
                      "be cached safely. Use another NVRTC, or a newer cukiln");
+  }
+  for (const Diagnostic& said : parse_diagnostics(compilation.log)) {
+    const auto slot = static_cast<std::size_t>(said.line) - 1;
+    if (said.file.ends_with(sentinel_name) && probes_ && slot < probes_->size())
+      result.remarks[(*probes_)[slot]] += said.text;
   }
   compilation.log = tidy(compilation.log, compilation.ok);
   for (std::size_t i = 0; compilation.ok && i < request.slots; ++i) {
@@ -140,13 +196,21 @@ bool Unit::in_toolkit(std::string_view path) const {
   });
 }
 
-std::vector<std::string_view> Unit::user_texts() const {
+std::vector<std::string_view> Unit::user_texts(Libraries libraries) const {
   std::vector<std::string_view> texts{source_};
   for (const auto& file : memory_files_) texts.emplace_back(file.second);
   for (const auto& [path, file] : observer_.files()) {
-    if (!file.text.empty() && !in_toolkit(path)) texts.emplace_back(file.text);
+    if (!file.text.empty() && !in_toolkit(path) &&
+        (libraries == Libraries::included || !is_installed(path)))
+      texts.emplace_back(file.text);
   }
   return texts;
+}
+
+bool Unit::has_read(std::string_view path_end) const {
+  return std::ranges::any_of(observer_.files(), [&](const auto& file) {
+    return file.second.observation.seen == Seen::read && file.first.ends_with(path_end);
+  });
 }
 
 bool Unit::toolkit_mentions(std::string_view word) const {

@@ -3,14 +3,24 @@
 #include "compile/job.hpp"
 #include "worker/nvrtc.hpp"
 #include "worker/observer.hpp"
+#include "worker/prelude.hpp"
 #include "worker/scan.hpp"
 
+#include <algorithm>
 #include <functional>
 #include <map>
 #include <string>
 #include <vector>
 
 namespace cukiln::detail {
+
+/// Whether a file is part of a library that the user did not write.
+inline bool is_installed(std::string_view path) {
+  return path.find("/Eigen/src/") != std::string_view::npos ||
+         std::ranges::any_of(system_folders, [&](auto folder) {
+           return path.starts_with(std::string(folder) + '/');
+         });
+}
 
 /// One job's source and its view of the files, which can be compiled several times over.
 class Unit {
@@ -21,11 +31,15 @@ public:
     std::size_t slots = 0;
     /// Called once the user's files have been read.
     std::function<std::vector<std::string>()> probes{};
+    /// Leave out the flags that silence warnings or make errors of them.
+    bool plain_warnings = false;
   };
   struct Result {
     Compilation compilation;
     /// The lowered name of each probe that compiled.
     std::map<std::string, std::string> answers;
+    /// What the compiler said on the line of each probe.
+    std::map<std::string, std::string> remarks{};
   };
 
   /// Throws CompileError for a source that is not text.
@@ -37,8 +51,12 @@ public:
   /// Throws SetupError if the compiler's reads went unseen, and CompileError for a refused file.
   Result compile(const Request& request);
 
+  enum class Libraries { included, left_out };
   /// The main file, its in-memory headers, and all that was read so far outside the toolkit.
-  [[nodiscard]] std::vector<std::string_view> user_texts() const;
+  [[nodiscard]] std::vector<std::string_view> user_texts(
+      Libraries libraries = Libraries::included) const;
+  [[nodiscard]] bool in_toolkit(std::string_view path) const;
+  [[nodiscard]] bool has_read(std::string_view path_end) const;
   [[nodiscard]] bool toolkit_mentions(std::string_view word) const;
   [[nodiscard]] std::vector<Observation> inputs() const;
   [[nodiscard]] const Job& job() const { return job_; }
@@ -46,7 +64,8 @@ public:
 
 private:
   std::optional<std::string_view> virtual_file(std::string_view path);
-  [[nodiscard]] bool in_toolkit(std::string_view path) const;
+  [[nodiscard]] std::vector<std::string> flags() const;
+  Result attempt(const Request& request);
   bool drop_failed_probes(std::string_view log);
 
   const Nvrtc& nvrtc_;
@@ -55,6 +74,10 @@ private:
   std::string source_;
   std::map<std::string, std::string> memory_files_;
   Observer observer_;
+  Prelude prelude_;
+  /// Once a compile has succeeded, later passes keep its prelude.
+  bool prelude_settled_ = false;
+  std::map<std::string, std::optional<std::string>, std::less<>> headers_;
 
   const Request* request_ = nullptr;
   std::optional<std::vector<std::string>> probes_;

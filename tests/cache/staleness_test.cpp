@@ -214,6 +214,10 @@ BOTH_WAYS("a moved checkout hits, unless the result holds its path") {
   bool moves = false;
   SUBCASE("plain") { moves = true; }
   SUBCASE("line information") { flags.emplace_back("-lineinfo"); }
+  SUBCASE("__FILE__, folded") {
+    extra = "__global__ void where(int* n) { *n = sizeof __FILE__; }\n";
+  }
+  SUBCASE("a macro") { flags.push_back("-DHERE=\"" + (tree / "old/src").native() + '"'); }
   SUBCASE("__FILE__") { extra = "__global__ void where() { printf(__FILE__); }\n"; }
   tree.kernel(extra + "#include <v.h>\n#include \"../up.h\"", "old/src/k.cu");
   tree.write("old/inc/v.h", "#define VALUE UP");

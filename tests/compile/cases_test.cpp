@@ -1,5 +1,5 @@
 // Each folder of tests/cases says in `expect` what is right. Those about staleness are in
-// cache/, those about arguments in launch/, and gpu/cases_test.cpp runs the kernels.
+// cache/, those about arguments in launch/, and gpu/kernels_test.cpp runs some.
 
 #include "support/cases.hpp"
 
@@ -8,11 +8,38 @@
 using namespace cukiln;
 
 TEST_CASE_FIXTURE(test::Cases, "cases that compile unchanged") {
-  for (const char* name :
-       {"angle-not-beside", "arg-struct-layout", "arg-types", "bom-main", "coop-groups", "crlf",
-        "cub-block", "cuda-runtime-h", "fp16-mma", "gnu-extensions", "include-dead-branch",
-        "latin1-comment", "no-final-newline", "nonascii-path", "once-in-main", "same-name-headers",
-        "smem-48k-edge"}) {
+  for (const char* name : {"angle-not-beside",
+                           "arg-struct-layout",
+                           "arg-types",
+                           "bom-main",
+                           "coop-groups",
+                           "crlf",
+                           "cub-block",
+                           "cuda-runtime-h",
+                           "fp16-mma",
+                           "gnu-extensions",
+                           "include-dead-branch",
+                           "latin1-comment",
+                           "no-final-newline",
+                           "nonascii-path",
+                           "once-in-main",
+                           "same-name-headers",
+                           "smem-48k-edge",
+                           "constexpr-unannotated",
+                           "cuda-h",
+                           "curand",
+                           "eigen-fixed",
+                           "host-global-var",
+                           "host-helper",
+                           "implicit-math-macros",
+                           "implicit-uint",
+                           "int128",
+                           "std-array-algorithm",
+                           "std-c-headers",
+                           "std-cmath",
+                           "std-cstdint",
+                           "std-traits-limits",
+                           "std-unused-host-headers"}) {
     INFO(std::string(name));
     CHECK(compile_case(name).kernels.at(0).name == "k");
   }
@@ -56,4 +83,16 @@ TEST_CASE_FIXTURE(test::Cases, "case float-literal-locale") {
   CHECK(Define("X", 2.75).value == "2.75");
   CHECK(*std::localeconv()->decimal_point == ',');
   std::setlocale(LC_ALL, "C");
+}
+
+TEST_CASE_FIXTURE(test::Cases, "cases that compile if their library allows it, and else say so") {
+  for (const auto& [name, advice] :
+       {std::pair{"cub-umbrella", "<cub/block/"}, {"thrust-seq", "Thrust needs a host compiler"}}) {
+    try {
+      CHECK(compile_case(name).kernels.size() >= 1);
+    } catch (const CompileError& error) {
+      const std::string message = error.what();
+      test::check_has(message.substr(0, message.find('\n')), {advice});
+    }
+  }
 }

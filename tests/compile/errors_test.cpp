@@ -70,7 +70,7 @@ TEST_CASE_FIXTURE(test::Scratch,
   const auto compile = [&](const std::string& text) {
     return loader.compile(Source{.text = text}, {.arch = "sm_90"});
   };
-  const std::size_t depth = 200'000;
+  const std::size_t depth = 2'000'000;
   CHECK_THROWS_AS(
       compile("int x = " + std::string(depth, '(') + '1' + std::string(depth, ')') + ';'),
       CompileError);

@@ -40,9 +40,9 @@ TEST_CASE_FIXTURE(test::Project, "kernels that a scan gets wrong are described a
     namespace { struct Local { int i; }; __global__ void hidden(Local) {} }
     static __global__ void fixed(long) {}
   )");
-  CHECK(signatures(compiled) == Names{"c_in_namespace(short)", "either(float)",
-                                      "fill_float(float*)", "fill_int(int*)", "fixed(long)",
-                                      "hidden(Local)", "made<char>(char*, char)",
+  CHECK(signatures(compiled) == Names{"either(float)", "fill_float(float*)", "fixed(long)",
+                                      "hidden(Local)", "inner::c_in_namespace(short)",
+                                      "inner::fill_int(int*)", "made<char>(char*, char)",
                                       "twin(const int*)", "twin(float*)"});
   CHECK(compiled.log.empty());
 }
@@ -71,4 +71,24 @@ TEST_CASE_FIXTURE(test::Project, "the user's macros and standard do not disturb 
                                   "T !\n#define size !\n// \\",
                                   {.standard = standard})) == Names{"k(int)"});
   }
+}
+
+TEST_CASE_FIXTURE(test::Project,
+                  "an extern \"C\" kernel is not taken for another function of its name") {
+  CHECK(signatures(compile_text(R"(
+    #define K(name) extern "C" __global__ void name
+    __device__ void step(float*, float) {}
+    namespace api { K(step)(int*, int) {} }
+    extern "C" __global__ void twin(int*) {}
+    __global__ void twin(float*) {}
+    __device__ void helped(short*) {}
+    extern "C" __global__ void helped(char*) {}
+  )")) == Names{"api::step(int*, int)", "helped(char*)", "twin(float*)", "twin(int*)"});
+
+  const auto module = load(
+      "#define K extern \"C\" __global__ void k\n__device__ void k(float*) {} namespace a { "
+      "K(int*) {} }");
+  CHECK_ERROR(ArgumentError, module.kernel("k"), "could not be checked");
+  CHECK_ERROR(NotFoundError, load("extern \"C\" __global__ void k() {}").kernel("other::k"),
+              "no kernel other::k");
 }

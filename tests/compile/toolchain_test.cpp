@@ -65,7 +65,8 @@ TEST_CASE_FIXTURE(test::Scratch, "another NVRTC is a miss, even within one loade
   // The same built-ins under another build ID.
   const fs::path builtins = detail::ToolchainFinder(chosen.cuda_home).get().builtins;
   std::string bytes = test::read(builtins);
-  bytes.at(bytes.find(detail::library_identity(builtins))) ^= 1;
+  const std::string id = detail::library_identity(builtins);
+  bytes.at(bytes.find(id) + id.size() - 1) ^= 1;
   fs::remove(builtins);
   write(builtins, bytes);
   CHECK(compile().reason == "NVRTC changed");

@@ -1,6 +1,7 @@
 #include "fake_driver/fake_driver.hpp"
 #include "support/cases.hpp"
 
+#include <complex>
 #include <limits>
 #include <random>
 
@@ -19,6 +20,10 @@ enum class Mode : short { fast = 3 };
 template <class T>
 struct Box {
   T value;
+};
+struct [[gnu::packed]] Rec {
+  char c;
+  int n;
 };
 // Not as tests/cases declares it.
 struct Span {
@@ -226,4 +231,19 @@ TEST_CASE_FIXTURE(test::Project,
   CHECK_NOTHROW(kernel.launch({}, device));
   CHECK_ERROR(DriverError, checked.launch({}, device), "the kernel k failed");
   fake::reset();
+}
+
+TEST_CASE_FIXTURE(test::Cases,
+                  "cases where the device's idea of a type may differ from the host's") {
+  CHECK_ERROR(ArgumentError, load_case("platform-macros").kernel("k").launch({}, nullptr, Rec{}),
+              "5 bytes on the host, 8");
+  CHECK_NOTHROW(load_case("gnu-extensions").kernel("k").launch({}, nullptr, Rec{}));
+  CHECK_NOTHROW(load_case("cuda-h").kernel("k").launch({}, nullptr, CUtensorMap{}));
+  CHECK_ERROR(CompileError, load_case("int64-is-long"), "static assertion");
+  const Module module = load(
+      "#include <cuda/std/cstdint>\n#include <array>\n#include <complex>\n"
+      "__global__ void k(cuda::std::int64_t*, std::array<std::int64_t, 2>, std::complex<float>*) "
+      "{}");
+  CHECK_NOTHROW(module.kernel("k").launch(
+      {}, Vector<std::int64_t>(1), std::array<std::int64_t, 2>{}, Vector<std::complex<float>>(1)));
 }

@@ -32,6 +32,9 @@ TEST_CASE_FIXTURE(Empty, "cover rounds up, and launches nothing for nothing") {
   kernel.launch(cover(128U, {.block = 64}));
   CHECK(driver.work.back().grid == Size{2, 1, 1});
   CHECK_ERROR(ArgumentError, kernel.launch(cover(0), 1), "takes 0 arguments");
+  kernel.launch(cover(5, {.block = 1}));
+  CHECK(driver.work.back().grid == Size{5, 1, 1});
+  CHECK_ERROR(ArgumentError, cover(5, {.grid = 2}), "grid.x");
   CHECK_ERROR(ArgumentError, cover(-1), "-1");
   CHECK_ERROR(ArgumentError, kernel.launch(cover(1ULL << 40)), "4294967296 blocks", "2147483647");
 }

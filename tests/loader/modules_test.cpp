@@ -105,3 +105,42 @@ TEST_CASE_FIXTURE(test::Project,
   CHECK(driver.count("upload") == 1);
   CHECK(driver.modules_loaded == 1);
 }
+
+TEST_CASE_FIXTURE(test::Project,
+                  "what a module compiles later is never stale, and never of another version") {
+  auto& driver = fake::reset();
+  write("k.cu", "#include \"n.h\"\ntemplate <class T> __global__ void k(T* o) { *o = N; }");
+  const CompileOptions ptx{.arch = "compute_90"};
+  write("n.h", "#define N 111");
+  const Module old = loader.load("k", ptx);
+  old.kernel("k<int>").launch({}, nullptr);
+  write("n.h", "#define N 222");
+  loader.load("k", ptx).kernel("k<int>").launch({}, nullptr);
+  CHECK(test::has(driver.work.back().image, "222"));
+  CHECK_ERROR(ArgumentError, old.kernel("k<long>"), "has changed since it was loaded");
+}
+
+TEST_CASE_FIXTURE(test::Project, "a header that only another device reads is tracked too") {
+  auto& driver = fake::reset();
+  write("k.cu",
+        "#if __CUDA_ARCH__ != 900\n#include \"n.h\"\n#else\n#define N 0\n#endif\n__global__ void "
+        "k(int* o) { *o = N; }");
+  for (const std::string value : {"111", "222"}) {
+    write("n.h", "#define N " + value);
+    const Kernel kernel = loader.load("k").kernel("k");
+    const fake::Context newer(2);
+    kernel.launch({}, nullptr);
+    CHECK(test::has(driver.work.back().image, value));
+  }
+}
+
+TEST_CASE_FIXTURE(test::Project,
+                  "a file is one module however it is spelled, and from whichever device") {
+  write("a/k.cu", "__device__ int shared;");
+  const Module first = loader.load("a/k");
+  CHECK(loader.load("a/../a/k.cu").native() == first.native());
+  const fake::Context ampere(1);
+  CHECK(loader.load("a/k").native() == first.native());
+  const Loader taken = std::move(loader);
+  CHECK_ERROR(ArgumentError, loader.load("a/k"), "moved from");
+}

@@ -52,7 +52,7 @@ TEST_CASE_FIXTURE(test::Project, "variables are found by name and checked for th
     __device__ int counter; namespace cfg { __constant__ float table[16]; }
     __device__ const double fixed[2] = {1, 2};
     #define MAKE(name) __device__ short name;
-    MAKE(made))");
+    MAKE(made) __global__ void k() { ++made; })");
   module.variable<int>("counter").set(5);
   CHECK(module.variable<int>("counter").get() == 5);
   CHECK(module.variable<float>("cfg::table").size() == 16);

@@ -19,7 +19,8 @@ TEST_CASE("the scan finds kernels, templates and variables through scopes") {
     __constant__ float table[2] = {1, 2}, gain = f(1, other);
     namespace a { __device__ P<int, long> pair{}; }
   )src");
-  CHECK(scan.kernels == std::map<std::string, int>{{"a::b::deep", 1}, {"c", 1}});
+  CHECK(scan.kernels.size() == 2);
+  CHECK(scan.kernels["c"] == Names{"int n , float * __restrict__ out "});
   CHECK(scan.templates == std::set<std::string>{"pattern"});
   CHECK(scan.variables.contains("table"));
   CHECK(scan.variables.contains("a::pair"));

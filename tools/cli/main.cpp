@@ -26,6 +26,11 @@ void add_compile_options(CLI::App& app, CompileOptions& options) {
   });
   repeated("--kernel", "EXPR", "Build a template instance, such as 'scale<float, 4>'",
            [&](const std::string& name) { options.kernels.push_back(name); });
+  repeated("--link", "FILE", "Link another .cu file into the module",
+           [&](const std::string& file) { options.link.emplace_back(file); });
+  app.add_flag("--lto", options.lto, "Optimise across the linked files");
+  app.add_flag("!--no-nvcc-defaults", options.nvcc_defaults,
+               "Supply nothing that the source does not include");
   app.add_option("--arch", options.arch, "The target, such as sm_90; by default the current GPU's");
   app.add_flag_callback(
       "--force", [&] { options.rebuild = Rebuild::always; }, "Compile even if cached");

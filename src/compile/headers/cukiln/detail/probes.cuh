@@ -1,5 +1,9 @@
 // The templates behind worker/probes.hpp. This follows the user's source, whose macros may have
 // taken any name that is not reserved. It must be C++11 and leave nothing in the image.
+#ifdef __CK_NO_IMAGE
+#pragma nv_diag_warning 1215, 1444  // for marks.h, whatever the source has suppressed
+#endif
+
 namespace cukiln {
 template <class> class View;
 }

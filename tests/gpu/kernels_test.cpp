@@ -1,0 +1,69 @@
+#include "kernels/eigen_maths.hpp"
+#include "support/cases.hpp"
+#include "support/linked.hpp"
+
+#include <random>
+
+using namespace cukiln;
+
+TEST_CASE_FIXTURE(test::Project, "the standard headers and libraries compute what they should") {
+  for (const std::string name : {"std_c", "std_cpp", "libraries"}) {
+    Vector<int> failed_line{0};
+    loader.load(SOURCE_DIR "/tests/kernels/" + name)
+        .kernel("check")
+        .launch({.block = name == "libraries" ? 32 : 1}, failed_line, 1);
+    CHECK_MESSAGE(failed_line[0] == 0, name);
+  }
+}
+
+TEST_CASE_FIXTURE(test::Project, "Eigen gives on the device what it gives on the host") {
+  constexpr int count = 1000;
+  std::mt19937 random(1);
+  Vector<double> in(count * eigen_inputs);
+  for (double& value : in.write()) value = std::uniform_real_distribution(-1.0, 1.0)(random);
+  Vector<double> out(count * eigen_outputs);
+  loader.load(SOURCE_DIR "/tests/kernels/eigen", {.include_paths = {EIGEN_DIR}})
+      .kernel("maths")
+      .launch(cover(count), count, in, out);
+
+  Eigen::MatrixXd expected(eigen_outputs, count);
+  for (int i = 0; i < count; ++i)
+    eigen_maths(in.read().data() + i * eigen_inputs, expected.col(i).data());
+  const auto actual = out.read();
+  CHECK(Eigen::MatrixXd::Map(actual.data(), eigen_outputs, count).isApprox(expected, 1e-13));
+}
+
+TEST_CASE_FIXTURE(test::Linked, "linked files call each other and share variables") {
+  for (const CompileOptions& with : {CompileOptions{.link = {"gain"}},
+                                     {.link = {"gain"}, .lto = true},
+                                     {.arch = "compute_80", .link = {"gain"}}}) {
+    const Module module = loader.load("main", with);
+    Vector<float> x{10};
+    module.kernel("reset").launch({}, 4);
+    module.kernel("run").launch({}, x);
+    CHECK(x[0] == 25);
+    CHECK(module.variable<int>("calls").get() == 5);
+    module.kernel("local").launch({}, x);
+    CHECK(x[0] == 7);
+  }
+}
+
+TEST_CASE_FIXTURE(test::Cases, "cases whose result is known") {
+  for (const auto& [name, expected] :
+       std::initializer_list<std::pair<std::string, float>>{{"angle-not-beside", 4},
+                                                            {"bom-main", 1},
+                                                            {"crlf", 3},
+                                                            {"float-literal-locale", 2.75F},
+                                                            {"fp16-mma", 13},
+                                                            {"same-name-headers", 15},
+                                                            {"std-array-algorithm", 1},
+                                                            {"std-traits-limits", 0x1p-23F},
+                                                            {"host-global-var", 1},
+                                                            {"implicit-math-macros", INFINITY},
+                                                            {"implicit-uint", 2},
+                                                            {"stale-has-include", 0}}) {
+    Vector<float> out{3, 9, 4, 0};
+    load_case(name).kernel("k").launch({}, out);
+    CHECK_MESSAGE(out[0] == expected, name);
+  }
+}
