@@ -19,6 +19,7 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 add_compile_options(-Wall -Wextra -Wconversion $<$<BOOL:${CUKILN_WERROR}>:-Werror>)
 
 include(GNUInstallDirs)
+include(cmake/cukilnFunctions.cmake)
 find_package(Threads REQUIRED)
 find_package(spdlog 1.10 REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)

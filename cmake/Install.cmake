@@ -13,4 +13,4 @@ get_target_property(library_type cukiln TYPE)
 configure_file(cmake/cukilnConfig.cmake.in cukilnConfig.cmake @ONLY)
 write_basic_package_version_file(cukilnConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/cukilnConfig.cmake ${PROJECT_BINARY_DIR}/cukilnConfigVersion.cmake
-  DESTINATION ${package_dir})
+  cmake/cukilnFunctions.cmake DESTINATION ${package_dir})

@@ -39,7 +39,7 @@ cukiln_embed_headers(cukiln-worker cukiln_headers
   ${CMAKE_CURRENT_SOURCE_DIR}/compile/headers * ${PROJECT_SOURCE_DIR}/include cukiln/device/*)
 
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
-  base/*.cpp cache/*.cpp compile/*.cpp driver/*.cpp launch/*.cpp loader/*.cpp)
+  base/*.cpp c/*.cpp cache/*.cpp compile/*.cpp driver/*.cpp launch/*.cpp loader/*.cpp)
 list(REMOVE_ITEM sources ${common_sources})
 add_library(cukiln_objects OBJECT ${sources})
 target_link_libraries(cukiln_objects PUBLIC cukiln_inside)

@@ -1,6 +1,7 @@
 find_package(doctest REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
+get_target_property(eigen_dir Eigen3::Eigen INTERFACE_INCLUDE_DIRECTORIES)
 find_path(CUDA_HEADERS cuda.h REQUIRED
   HINTS ENV CUKILN_CUDA_HOME ENV CUDA_HOME ENV CONDA_PREFIX PATHS /usr/local/cuda /opt/cuda
   PATH_SUFFIXES include nvidia/cu13/include nvidia/cuda_runtime/include targets/x86_64-linux/include)
@@ -17,7 +18,7 @@ target_include_directories(test_support SYSTEM PUBLIC ${CUDA_HEADERS})
 target_link_libraries(test_support PUBLIC cukiln_whole doctest::doctest)
 target_compile_definitions(test_support PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS
   SOURCE_DIR="${PROJECT_SOURCE_DIR}" BINARY_DIR="${PROJECT_BINARY_DIR}"
-  EIGEN_DIR="${EIGEN3_INCLUDE_DIR}")
+  EIGEN_DIR="${eigen_dir}" CXX="${CMAKE_CXX_COMPILER}")
 # The tests spend their time in NVRTC, so optimising them only slows the build.
 target_compile_options(test_support PUBLIC -O0)
 
@@ -37,7 +38,10 @@ endfunction()
 
 add_suite(cukiln_tests base/*_test.cpp cache/*_test.cpp cli/*_test.cpp compile/*_test.cpp
   driver/*_test.cpp launch/*_test.cpp loader/*_test.cpp worker/*_test.cpp)
-target_link_libraries(cukiln_tests PRIVATE fake_driver nlohmann_json::nlohmann_json)
+target_link_libraries(cukiln_tests PRIVATE fake_driver nlohmann_json::nlohmann_json Eigen3::Eigen)
+target_include_directories(cukiln_tests PRIVATE bindings)
+cukiln_add_bindings(cukiln_tests bindings/shapes.cu HEADERS types.hpp
+  OPTIONS -DCOUNT=short "-DNOTE=\"a, b\"" --kernel "scale<float, 4>")
 # The parts of the worker that only read text.
 target_sources(cukiln_tests PRIVATE ../src/worker/scan.cpp ../src/worker/tokens.cpp)
 add_dependencies(cukiln_tests cukiln_cli)
@@ -48,13 +52,27 @@ add_suite(cukiln_gpu_tests gpu/*_test.cpp)
 target_sources(cukiln_gpu_tests PRIVATE support/needs_gpu.cpp)
 target_link_libraries(cukiln_gpu_tests PRIVATE Eigen3::Eigen)
 
+add_executable(with_gpu support/with_gpu.cpp support/needs_gpu.cpp)
+target_link_libraries(with_gpu PRIVATE cukiln::cukiln)
+
+enable_language(C)
+add_executable(c_test c/c_test.c)
+set_target_properties(c_test PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
+target_compile_options(c_test PRIVATE -pedantic)
+target_compile_definitions(c_test PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}" BINARY_DIR="${PROJECT_BINARY_DIR}")
+target_link_libraries(c_test PRIVATE cukiln::cukiln)
+add_test(NAME c COMMAND c_test)
+set_tests_properties(c PROPERTIES
+  ENVIRONMENT_MODIFICATION LD_LIBRARY_PATH=path_list_prepend:$<TARGET_FILE_DIR:fake_driver>)
+add_test(NAME gpu/c COMMAND with_gpu $<TARGET_FILE:c_test> gpu)
+set_tests_properties(gpu/c PROPERTIES SKIP_RETURN_CODE 77)
+
 add_test(NAME package COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/run ${PROJECT_BINARY_DIR})
 
 # The examples check themselves. All but the demo need a GPU.
 if(CUKILN_BUILD_EXAMPLES)
   add_test(NAME demo COMMAND example_demo WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  add_executable(with_gpu support/with_gpu.cpp support/needs_gpu.cpp)
-  target_link_libraries(with_gpu PRIVATE cukiln::cukiln)
+  
   get_directory_property(examples DIRECTORY ../examples BUILDSYSTEM_TARGETS)
   list(REMOVE_ITEM examples example_demo)
   foreach(example IN LISTS examples)

@@ -3,6 +3,7 @@
 
 #include <cukiln/buffer.hpp>
 #include <cukiln/error.hpp>
+#include <cukiln/graph.hpp>
 #include <cukiln/kernel.hpp>
 #include <cukiln/loader.hpp>
 #include <cukiln/log.hpp>

@@ -41,12 +41,15 @@ public:
   }
 
   [[nodiscard]] KernelInfo info() const;
-  /// These two load the module into the current context, and throw DriverError.
+  /// These three load the module into the current context, and throw DriverError.
   [[nodiscard]] KernelAttributes attributes() const;
+  /// How many such blocks the device can run at once: the largest grid for a cooperative launch.
+  [[nodiscard]] unsigned resident_blocks(Dim3 block, std::size_t shared_bytes = 0) const;
   [[nodiscard]] CUfunc_st* native() const;
 
 private:
   friend class Module;
+  friend struct detail::Access;
   explicit Kernel(std::shared_ptr<detail::KernelState> state) : state_(std::move(state)) {}
 
   template <class... Args>
@@ -62,6 +65,12 @@ private:
   std::shared_ptr<detail::KernelState> state_;
 };
 
+/// Whether an argument of type Arg, as a forwarding reference deduces it, suits a Param.
+template <class Arg, class Param>
+concept PassableAs =
+    detail::passes<detail::device_form<std::decay_t<Arg>>,
+                   std::is_const_v<std::remove_reference_t<Arg>>, std::remove_cv_t<Param>>;
+
 template <class Signature>
 class TypedKernel;
 
@@ -74,8 +83,8 @@ public:
   /// An integer that does not fit its parameter is still an ArgumentError.
   template <class... Args>
   requires(sizeof...(Args) == sizeof...(Params) &&
-           (detail::PassableAs<Args, Params> && ...)) void launch(const LaunchConfig& config,
-                                                                  Args&&... args) const {
+           (PassableAs<Args, Params> && ...)) void launch(const LaunchConfig& config,
+                                                          Args&&... args) const {
     Kernel::launch(config, std::forward<Args>(args)...);
   }
 

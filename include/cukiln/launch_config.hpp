@@ -59,6 +59,13 @@ struct LaunchConfig {
   /// Dynamic shared memory. More than 48 KiB needs no further step.
   std::size_t shared_bytes = 0;
   StreamView stream{};
+  /// Blocks in each cluster, which must divide the grid. Needs sm_90.
+  Dim3 cluster{};
+  /// All blocks run at once, so the grid can synchronise. See Kernel::resident_blocks.
+  bool cooperative = false;
+  /// A programmatic dependent launch: the kernel may start before the one ahead of it in the stream
+  /// ends, and must call cudaGridDependencySynchronize() before it uses that one's results.
+  bool programmatic = false;
   /// If set, `grid.x` is worked out from it: see cover().
   std::optional<std::uint64_t> threads{};
 };

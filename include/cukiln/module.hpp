@@ -70,6 +70,17 @@ public:
     return Variable<T>(*this, name);
   }
 
+  /// The value that a macro or constant expression has at the end of the main file. It converts to
+  /// T as an argument would. The first time ever, this runs the compiler's front end and throws as
+  /// Loader::load does. Throws NotFoundError unless it is a constant number, and ArgumentError.
+  template <class T>
+  requires(std::is_arithmetic_v<T> && sizeof(T) <= sizeof(double)) [[nodiscard]] T
+      constant(std::string_view expression) const {
+    T value{};
+    evaluate(expression, detail::ArgumentFor<T>::type, &value);
+    return value;
+  }
+
   [[nodiscard]] std::vector<KernelInfo> kernels() const;
   /// The CUmodule in the current context. Throws DriverError.
   [[nodiscard]] CUmod_st* native() const;
@@ -82,6 +93,7 @@ private:
 
   [[nodiscard]] Kernel find(std::string_view name,
                             const std::vector<detail::DeclaredType>& declared) const;
+  void evaluate(std::string_view expression, const detail::HostType& type, void* value) const;
   void check_variable(std::string_view name, const detail::HostType& type) const;
   [[nodiscard]] detail::Extent locate(std::string_view name, const detail::HostType& type,
                                       bool write) const;

@@ -69,6 +69,15 @@ struct VariableRecord {
   static auto fields(auto& s) { return std::tie(s.name, s.symbol, s.size, s.type, s.used); }
 };
 
+/// The value of a constant expression: a double's bits, or an integer's.
+struct Constant {
+  /// `unknown` if the expression is no constant number.
+  TypeKind kind = TypeKind::unknown;
+  std::uint64_t bits = 0;
+
+  static auto fields(auto& s) { return std::tie(s.kind, s.bits); }
+};
+
 struct Artifact {
   /// "sm_..." for a cubin, "compute_..." for PTX.
   std::string arch{};
@@ -83,10 +92,12 @@ struct Artifact {
   /// The symbols of an object that has yet to be linked; true where no other may define one.
   std::map<std::string, bool> defined{};
   std::vector<std::string> undefined{};
+  /// If one was asked for, which then is all that there is.
+  Constant constant{};
 
   static auto fields(auto& s) {
     return std::tie(s.arch, s.image, s.kernels, s.variables, s.instances, s.templates, s.log,
-                    s.defined, s.undefined);
+                    s.defined, s.undefined, s.constant);
   }
 };
 

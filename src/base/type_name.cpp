@@ -116,12 +116,17 @@ std::string readable_type(std::string_view name) {
   return text;
 }
 
-std::string canonical_name(std::string_view name) {
+std::string host_spelling(std::string_view name) {
   std::string text = readable_type(name);
   // The stand-ins for these are libcu++'s, which lays them out as the host does. Not so its tuple.
   for (const std::string_view twin : {"std::array<", "std::complex<", "std::pair<"}) {
     text = replace_all(text, fmt::format("cuda::{}", twin), twin);
   }
+  return text;
+}
+
+std::string canonical_name(std::string_view name) {
+  const std::string text = host_spelling(name);
   std::string result;
   std::string_view previous;
   for (std::size_t at = 0; at < text.size();) {

@@ -34,6 +34,9 @@ std::string canonical_name(std::string_view name);
 /// As people write it: "const float*" for the demangler's "float const*".
 std::string readable_type(std::string_view name);
 
+/// As readable_type, with `std::` for those of libcu++'s types that stand for the host's.
+std::string host_spelling(std::string_view name);
+
 /// The kind of the type with this demangled name, and its size if it is built in.
 TypeLevel classify_type(std::string_view name);
 

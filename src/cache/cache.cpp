@@ -113,7 +113,7 @@ Lookup Cache::find(const CacheRequest& request) {
         continue;
       }
       auto artifact = get<Artifact>({"artifact", manifest.artifact});
-      if (artifact.image.empty()) continue;
+      if (artifact.arch.empty()) continue;
       artifact.log = with_roots(std::move(artifact.log), request.roots);
       if (known.has_news() || stamps.manifest != id) {
         store_.put(stamps_entry, encode(Stamps{boot_id(), id, known.in_use()}),

@@ -44,6 +44,7 @@ constexpr auto rules = std::to_array<Rule>({
     {"-G --device-debug", nothing, "--device-debug"},
     {"-w --disable-warnings", nothing, "--disable-warnings"},
     {"-maxrregcount --maxrregcount", value, "--maxrregcount"},
+    {"-res-usage --resource-usage", nothing, "--resource-usage"},
     {"-ftz --ftz", value, "--ftz"},
     {"-prec-div --prec-div", value, "--prec-div"},
     {"-prec-sqrt --prec-sqrt", value, "--prec-sqrt"},
@@ -65,9 +66,10 @@ constexpr auto rules = std::to_array<Rule>({
     {"-O -l -L", attached_value},
     {"--optimize --library --library-path -Xcompiler --compiler-options -Xlinker --linker-options "
      "-ccbin --compiler-bindir -x --x -t --threads -cudart --cudart -default-stream "
-     "--default-stream -Xfatbin --fatbin-options --compress-mode",
+     "--default-stream -Xfatbin --fatbin-options --compress-mode -m --machine",
      value},
-    {"-g --debug -c --compile -m64 -shared --shared -fPIC -pthread -Wall -Wextra -Wreorder "
+    {"-g --debug -src-in-ptx --source-in-ptx "
+     " -c --compile -m64 -shared --shared -fPIC -pthread -Wall -Wextra -Wreorder "
      "-pg --profile -Wno-deprecated-declarations -Wno-deprecated-gpu-targets "
      "--Wno-deprecated-gpu-targets -forward-unknown-to-host-compiler "
      "--forward-unknown-to-host-compiler -allow-unsupported-compiler --allow-unsupported-compiler",
@@ -106,6 +108,27 @@ std::optional<Match> match(std::string_view word, bool attached) {
     }
   }
   return std::nullopt;
+}
+
+/// nvcc splits at commas. One that is escaped, quoted or in brackets stays.
+std::vector<std::string> list_items(std::string_view list) {
+  std::vector<std::string> items(1);
+  int depth = 0;
+  bool quoted = false;
+  for (const char c : list) {
+    quoted = quoted != (c == '"');
+    if (!quoted)
+      depth +=
+          static_cast<int>(contains("(<{", {&c, 1})) - static_cast<int>(contains(")>}", {&c, 1}));
+    if (c == ',' && items.back().ends_with('\\')) {
+      items.back().back() = c;
+    } else if (c == ',' && !quoted && depth <= 0) {
+      items.emplace_back();
+    } else {
+      items.back() += c;
+    }
+  }
+  return items;
 }
 
 /// Host compiler flags reach device code through the preprocessor, so those must not be dropped.
@@ -149,7 +172,12 @@ std::vector<Flag> parse_flags(const std::vector<std::string>& words) {
     if (word.starts_with("-Xcompiler") || word.starts_with("--compiler-options")) {
       check_host_flags(given);
     }
-    if (!rule.becomes.empty()) flags.push_back({std::string(rule.becomes), std::string(given)});
+    if (given == "32" && (word.starts_with("--machine") || word == "-m"))
+      throw ArgumentError("the flag -m32 cannot be honoured: kernels are 64-bit");
+    const bool is_list = rule.becomes.ends_with("-macro") || contains(rule.becomes, "include");
+    for (std::string& item : is_list ? list_items(given) : std::vector{std::string(given)}) {
+      if (!rule.becomes.empty()) flags.push_back({std::string(rule.becomes), std::move(item)});
+    }
   }
   return flags;
 }

@@ -49,9 +49,11 @@ struct Settings {
   /// The result is an object to link, and with `lto` one that is still to be optimised.
   bool relocatable = false;
   bool lto = false;
+  /// An expression to evaluate at the end of the source, instead of making an image.
+  std::string constant{};
 
   static auto fields(auto& s) {
-    return std::tie(s.flags, s.instances, s.nvcc_defaults, s.relocatable, s.lto);
+    return std::tie(s.flags, s.instances, s.nvcc_defaults, s.relocatable, s.lto, s.constant);
   }
 };
 

@@ -65,6 +65,8 @@ public:
       others_.push_back(name + '=' + (stamp_file(value.c_str()) ? absolute_path(value) : value));
     } else if (name == "--Werror") {
       if (contains(value, "all-warnings")) switches_.insert("--warning-as-error=all-warnings");
+    } else if (name == "--resource-usage") {
+      others_.emplace_back("--ptxas-options=-v");
     } else if (name == "--cudafe-options") {
       front_end(value);
     } else if (name == "--ptxas-options") {

@@ -2,6 +2,7 @@
 // header; tests/driver/api_test.cpp holds every line and constant to cuda.h.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <string_view>
 
@@ -10,12 +11,25 @@ struct CUevent_st;
 struct CUfunc_st;
 struct CUgraph_st;
 struct CUgraphExec_st;
+struct CUlaunchConfig_st;
 struct CUmod_st;
 struct CUstream_st;
 
 namespace cukiln::detail {
 
 using DeviceAddress = unsigned long long;
+
+/// CUlaunchAttribute and CUlaunchConfig.
+struct LaunchAttribute {
+  int id;
+  alignas(8) std::array<unsigned, 16> value;
+};
+struct LaunchWith {
+  std::array<unsigned, 7> sizes;
+  CUstream_st* stream;
+  const LaunchAttribute* attributes;
+  unsigned count;
+};
 
 // X(member, exported symbol, parameters). Enums are ints, and so is every result.
 // clang-format off
@@ -46,6 +60,16 @@ using DeviceAddress = unsigned long long;
     (int*, int*, CUfunc_st*, std::size_t (*)(int), std::size_t, int)) \
   X(launch, cuLaunchKernel, (CUfunc_st*, unsigned, unsigned, unsigned, unsigned, unsigned, \
                              unsigned, unsigned, CUstream_st*, void**, void**)) \
+  X(launch_with, cuLaunchKernelEx, (const CUlaunchConfig_st*, CUfunc_st*, void**, void**)) \
+  X(blocks_per_multiprocessor, cuOccupancyMaxActiveBlocksPerMultiprocessor, \
+    (int*, CUfunc_st*, int, std::size_t)) \
+  X(capture_begin, cuStreamBeginCapture_v2, (CUstream_st*, int)) \
+  X(capture_end, cuStreamEndCapture, (CUstream_st*, CUgraph_st**)) \
+  X(graph_destroy, cuGraphDestroy, (CUgraph_st*)) \
+  X(graph_instantiate, cuGraphInstantiateWithFlags, \
+    (CUgraphExec_st**, CUgraph_st*, unsigned long long)) \
+  X(graph_launch, cuGraphLaunch, (CUgraphExec_st*, CUstream_st*)) \
+  X(graph_release, cuGraphExecDestroy, (CUgraphExec_st*)) \
   X(allocate, cuMemAlloc_v2, (DeviceAddress*, std::size_t)) \
   X(free, cuMemFree_v2, (DeviceAddress)) \
   X(upload, cuMemcpyHtoDAsync_v2, (DeviceAddress, const void*, std::size_t, CUstream_st*)) \
@@ -87,6 +111,13 @@ using DeviceAddress = unsigned long long;
   X(function_local, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, 3) \
   X(function_registers, CU_FUNC_ATTRIBUTE_NUM_REGS, 4) \
   X(function_max_dynamic_shared, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8) \
+  X(function_cluster_width, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH, 11) \
+  X(function_large_clusters, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 14) \
+  X(launch_cooperative, CU_LAUNCH_ATTRIBUTE_COOPERATIVE, 2) \
+  X(launch_cluster, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, 4) \
+  X(launch_programmatic, CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, 6) \
+  X(stream_non_blocking, CU_STREAM_NON_BLOCKING, 1) \
+  X(capture_relaxed, CU_STREAM_CAPTURE_MODE_RELAXED, 2) \
   X(pointer_on_device, CU_POINTER_ATTRIBUTE_DEVICE_POINTER, 3) \
   X(event_without_timing, CU_EVENT_DISABLE_TIMING, 2)
 // clang-format on

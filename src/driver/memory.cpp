@@ -19,6 +19,16 @@ std::size_t bytes_to_copy(const Extent& extent, std::size_t count) {
 
 }  // namespace
 
+void* allocate_bytes(std::size_t bytes) {
+  if (bytes == 0) return nullptr;
+  current_context();
+  DeviceAddress address = 0;
+  if (const int result = driver().allocate(&address, bytes); result != 0) {
+    throw_driver_error(result, fmt::format("allocating {} bytes on the device", bytes));
+  }
+  return device_ptr<void>(address);
+}
+
 Resource allocate(std::size_t count, std::size_t element_size) {
   std::size_t bytes = 0;
   if (__builtin_mul_overflow(count, element_size, &bytes)) {
@@ -26,13 +36,8 @@ Resource allocate(std::size_t count, std::size_t element_size) {
         fmt::format("{} elements of {} bytes are more than memory can hold", count, element_size));
   }
   if (bytes == 0) return {};
-  current_context();
-  DeviceAddress address = 0;
-  if (const int result = driver().allocate(&address, bytes); result != 0) {
-    throw_driver_error(result, fmt::format("allocating {} bytes on the device", bytes));
-  }
   // cuMemFree waits for work in flight on memory from cuMemAlloc.
-  return {device_ptr<void>(address), [](void* memory) { driver().free(address_of(memory)); }};
+  return {allocate_bytes(bytes), [](void* memory) { driver().free(address_of(memory)); }};
 }
 
 void upload(Extent to, const void* from, std::size_t count, CUstream_st* stream) {

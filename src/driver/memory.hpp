@@ -12,6 +12,9 @@ inline DeviceAddress address_of(const void* pointer) {
   return reinterpret_cast<std::uintptr_t>(pointer);
 }
 
+/// With no owner. Null for none.
+void* allocate_bytes(std::size_t bytes);
+
 /// Whether a kernel in the current context can follow `pointer`.
 bool device_can_reach(const void* pointer);
 

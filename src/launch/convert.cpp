@@ -103,6 +103,26 @@ void convert(const KernelRecord& kernel, const Plan& plan, Slot* slots, void** p
   if (!complaints.empty()) refuse_launch(kernel, complaints);
 }
 
+bool convert_constant(const Constant& constant, const HostType& type, void* value) {
+  const Step step{.from = constant.kind == TypeKind::floating         ? Form::floating
+                          : constant.kind == TypeKind::signed_integer ? Form::signed_integer
+                                                                      : Form::unsigned_integer,
+                  .from_size = sizeof constant.bits,
+                  .to_size = static_cast<std::uint8_t>(type.size),
+                  .to_signed = type.form == Form::signed_integer};
+  Slot slot{&constant.bits, 0};
+  if (type.form == Form::floating) {
+    type.size == sizeof(float) ? store_floating<float>(step, slot)
+                               : store_floating<double>(step, slot);
+  } else if (step.from == Form::floating || !fits(load_integer(step, slot.address), step) ||
+             (type.form == Form::boolean && constant.bits > 1)) {
+    return false;
+  }
+  std::memcpy(value, type.form == Form::floating ? static_cast<const void*>(&slot) : &constant.bits,
+              type.size);
+  return true;
+}
+
 void check_pointers(const KernelRecord& kernel, const Plan& plan, const Slot* slots) {
   std::vector<std::string> complaints;
   for (std::size_t i = 0; i < plan.steps.size(); ++i) {

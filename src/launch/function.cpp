@@ -16,6 +16,10 @@ bool within(const Dim3& size, const Dim3& limit) {
   return size.x - 1 < limit.x && size.y - 1 < limit.y && size.z - 1 < limit.z;
 }
 
+bool has_attributes(const LaunchConfig& config) {
+  return config.cooperative || config.programmatic || config.cluster.given();
+}
+
 std::string text(const Dim3& size) { return fmt::format("{} x {} x {}", size.x, size.y, size.z); }
 
 }  // namespace
@@ -37,6 +41,8 @@ Function::Function(CUmod_st* module, const std::string& symbol, const KernelReco
                 limit(cu::device_max_block_z)};
   device_block_threads_ = limit(cu::device_max_block_threads);
   device_shared_ = limit(cu::device_max_shared);
+  multiprocessors_ = limit(cu::device_multiprocessors);
+  cluster_width_ = static_cast<unsigned>(std::max(attribute(cu::function_cluster_width), 1));
 }
 
 int Function::attribute(int which) const {
@@ -81,7 +87,9 @@ Function::Shape Function::cover(const LaunchConfig& config) {
   Shape shape{config.grid, config.block};
   if (!shape.block.given()) shape.block.x = best_block(config.shared_bytes);
   if (shape.block.x == 0) refuse(shape);
-  const std::uint64_t blocks = threads / shape.block.x + (threads % shape.block.x != 0 ? 1 : 0);
+  const std::uint64_t width = std::max(config.cluster.x, cluster_width_);
+  const std::uint64_t group = width * shape.block.x;
+  const std::uint64_t blocks = (threads / group + (threads % group != 0 ? 1 : 0)) * width;
   if (blocks > max_grid_.x) {
     refuse_launch(kernel_, {fmt::format("{} threads need {} blocks, and the device's limit is {}",
                                         threads, blocks, max_grid_.x)});
@@ -99,7 +107,59 @@ Function::Shape Function::prepare(const LaunchConfig& config) {
       volume(shape.block) > static_cast<unsigned>(attributes_.max_block_threads)) {
     refuse(shape);
   }
+  if (has_attributes(config)) [[unlikely]]
+    prepare_attributes(shape, config);
   return shape;
+}
+
+unsigned Function::resident_blocks(const Dim3& block, std::size_t shared_bytes) {
+  prepare({.block = block, .shared_bytes = shared_bytes});
+  int blocks = 0;
+  check(driver().blocks_per_multiprocessor(&blocks, function_, static_cast<int>(volume(block)),
+                                           shared_bytes),
+        "querying a kernel's occupancy");
+  return static_cast<unsigned>(blocks) * multiprocessors_;
+}
+
+void Function::prepare_attributes(const Shape& shape, const LaunchConfig& config) {
+  const Dim3& cluster = config.cluster;
+  const Dim3& grid = shape.grid;
+  if (volume(cluster) == 0 || grid.x % cluster.x != 0 || grid.y % cluster.y != 0 ||
+      grid.z % cluster.z != 0) {
+    refuse_launch(kernel_, {fmt::format("a cluster of {} does not divide a grid of {}",
+                                        text(cluster), text(grid))});
+  }
+  constexpr unsigned portable_cluster = 8;
+  if (volume(cluster) > portable_cluster) {
+    check(driver().function_set_attribute(function_, cu::function_large_clusters, 1),
+          "allowing large clusters");
+  }
+  if (!config.cooperative) return;
+  if (const unsigned most = resident_blocks(shape.block, config.shared_bytes);
+      volume(grid) > most) {
+    refuse_launch(kernel_,
+                  {fmt::format("a cooperative grid of {} blocks passes the {} that can run at once",
+                               volume(grid), most)});
+  }
+}
+
+int Function::launch_with_attributes(const Shape& shape, const LaunchConfig& config,
+                                     void** params) const {
+  std::array<LaunchAttribute, 3> attributes{};
+  unsigned count = 0;
+  if (config.cluster.given())
+    attributes.at(count++) = {cu::launch_cluster,
+                              {config.cluster.x, config.cluster.y, config.cluster.z}};
+  if (config.cooperative) attributes.at(count++) = {cu::launch_cooperative, {1}};
+  if (config.programmatic) attributes.at(count++) = {cu::launch_programmatic, {1}};
+  const auto& [grid, block] = shape;
+  const LaunchWith with{{grid.x, grid.y, grid.z, block.x, block.y, block.z,
+                         static_cast<unsigned>(config.shared_bytes)},
+                        config.stream.native(),
+                        attributes.data(),
+                        count};
+  return driver().launch_with(reinterpret_cast<const CUlaunchConfig_st*>(&with), function_, params,
+                              nullptr);
 }
 
 void Function::refuse(const Shape& shape) const {
@@ -125,9 +185,11 @@ void Function::refuse(const Shape& shape) const {
 
 void Function::launch(const Shape& shape, const LaunchConfig& config, void** params) const {
   const auto& [grid, block] = shape;
-  const int result = driver().launch(function_, grid.x, grid.y, grid.z, block.x, block.y, block.z,
-                                     static_cast<unsigned>(config.shared_bytes),
-                                     config.stream.native(), params, nullptr);
+  const int result = has_attributes(config)
+                         ? launch_with_attributes(shape, config, params)
+                         : driver().launch(function_, grid.x, grid.y, grid.z, block.x, block.y,
+                                           block.z, static_cast<unsigned>(config.shared_bytes),
+                                           config.stream.native(), params, nullptr);
   if (result != 0) [[unlikely]] {
     throw_driver_error(result, "launching " + kernel_.name,
                        "if an earlier kernel faulted, CUKILN_DEBUG=1 tells which");

@@ -26,6 +26,7 @@ public:
   Shape prepare(const LaunchConfig& config);
   void launch(const Shape& shape, const LaunchConfig& config, void** params) const;
 
+  unsigned resident_blocks(const Dim3& block, std::size_t shared_bytes);
   [[nodiscard]] CUfunc_st* native() const { return function_; }
   [[nodiscard]] const KernelAttributes& attributes() const { return attributes_; }
 
@@ -34,6 +35,8 @@ private:
   void allow_shared(std::size_t bytes);
   unsigned best_block(std::size_t shared_bytes);
   Shape cover(const LaunchConfig& config);
+  void prepare_attributes(const Shape& shape, const LaunchConfig& config);
+  int launch_with_attributes(const Shape& shape, const LaunchConfig& config, void** params) const;
   [[noreturn]] void refuse(const Shape& shape) const;
 
   const KernelRecord& kernel_;
@@ -42,6 +45,9 @@ private:
   Dim3 max_grid_;
   Dim3 max_block_;
   unsigned device_block_threads_ = 0;
+  unsigned multiprocessors_ = 0;
+  /// From `__cluster_dims__`, or 1.
+  unsigned cluster_width_ = 1;
   std::size_t device_shared_ = 0;
   std::atomic<std::size_t> allowed_shared_ = 0;
   /// The last answer: shared bytes << 32 | block size.

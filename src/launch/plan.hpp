@@ -53,6 +53,9 @@ Plan make_plan(const KernelRecord& kernel, const HostType* const* types);
 /// Throws ArgumentError for a value that does not fit.
 void convert(const KernelRecord& kernel, const Plan& plan, Slot* slots, void** params);
 
+/// Stores `constant` as a `type`, a number of at most 8 bytes. False if it does not fit.
+bool convert_constant(const Constant& constant, const HostType& type, void* value);
+
 /// Throws ArgumentError for a pointer that the current context cannot follow. Call before convert.
 void check_pointers(const KernelRecord& kernel, const Plan& plan, const Slot* slots);
 

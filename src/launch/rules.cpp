@@ -17,6 +17,7 @@ using Verdict = std::optional<Refusal>;
 
 /// The demangled name of the value or innermost element.
 std::string element_name(const HostType& type) {
+  if (type.name) return type.name;
   std::string name = demangle(type.pointer->name()).value_or(type.pointer->name());
   if (name.ends_with('*')) return name.substr(0, name.size() - 1);
   const auto mark = name.rfind("(*)");  // a pointer to an array or function
@@ -35,7 +36,7 @@ Verdict compare_layout(const HostType& host, const TypeLevel& device, bool with_
   if (host.size != 0 && device.size != 0 && host.size != device.size) {
     return Refusal{fmt::format("{} bytes on the host, {} on the device", host.size, device.size)};
   }
-  if (with_alignment && device.align != 0 && host.align != device.align) {
+  if (with_alignment && host.align != 0 && device.align != 0 && host.align != device.align) {
     return Refusal{
         fmt::format("aligned to {} on the host, {} on the device", host.align, device.align)};
   }

@@ -1,4 +1,6 @@
 #include "driver/context.hpp"
+#include "driver/stream.hpp"
+#include "launch/capture.hpp"
 #include "loader/kernel_state.hpp"
 #include "loader/module_state.hpp"
 #include "loader/names.hpp"
@@ -46,6 +48,13 @@ detail::KernelState& Kernel::state() const {
 
 void Kernel::launch_erased(const LaunchConfig& config, const detail::HostType* const* types,
                            detail::Slot* slots, void** params) const {
+  if (detail::captured_code) [[unlikely]] {
+    if (!detail::is_capturing(config.stream.native())) {
+      detail::refuse_launch(state().record(),
+                            {"a Graph is being recorded, and this launch is not on its stream"});
+    }
+    detail::captured_code->push_back(state_);
+  }
   state().launch(config, types, slots, params);
 }
 
@@ -53,6 +62,10 @@ KernelInfo Kernel::info() const { return detail::kernel_info(state().record()); 
 
 KernelAttributes Kernel::attributes() const {
   return state().function(detail::current_context()).attributes();
+}
+
+unsigned Kernel::resident_blocks(Dim3 block, std::size_t shared_bytes) const {
+  return state().function(detail::current_context()).resident_blocks(block, shared_bytes);
 }
 
 CUfunc_st* Kernel::native() const { return state().function(detail::current_context()).native(); }

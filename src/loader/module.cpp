@@ -5,6 +5,8 @@
 #include "loader/module_state.hpp"
 #include "loader/names.hpp"
 
+#include <bit>
+
 namespace cukiln {
 
 using namespace detail;
@@ -25,6 +27,24 @@ Kernel Module::find(std::string_view name, const std::vector<DeclaredType>& decl
 std::vector<KernelInfo> Module::kernels() const { return kernel_infos(state().artifact()); }
 
 CUmod_st* Module::native() const { return state().loaded().module.get<CUmod_st>(); }
+
+void Module::evaluate(std::string_view expression, const HostType& type, void* value) const {
+  const Constant constant = state().constant(expression);
+  if (constant.kind == TypeKind::unknown) {
+    throw NotFoundError(
+        fmt::format("{} is not a constant number at the end of {}", expression, state().file()));
+  }
+  if (!convert_constant(constant, type, value)) {
+    const std::string text =
+        constant.kind == TypeKind::floating
+            ? fmt::format("the floating value {}", std::bit_cast<double>(constant.bits))
+        : constant.kind == TypeKind::signed_integer
+            ? std::to_string(static_cast<std::int64_t>(constant.bits))
+            : std::to_string(constant.bits);
+    throw ArgumentError(fmt::format("{} in {} is {}, which does not fit {}", expression,
+                                    state().file(), text, host_type_text(type)));
+  }
+}
 
 void Module::check_variable(std::string_view name, const HostType& type) const {
   find_variable(state().artifact(), state().file(), name, type);

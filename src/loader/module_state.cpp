@@ -91,6 +91,23 @@ ModuleState& ModuleState::late_instance(std::string_view name) {
   return *instances_.emplace(name, std::move(module)).first->second;
 }
 
+Constant ModuleState::constant(std::string_view expression) {
+  if (request_.is_image())
+    throw NotFoundError(file() + " is ready-made, and has no macros or constant expressions");
+  check_expression("a constant", expression);
+  Request request = request_;
+  request.link.clear();
+  request.job.settings.instances.clear();
+  request.job.settings.constant = expression;
+  if (request.job.arch.empty()) request.job.arch = device_arch(current_device());
+  const std::string key = request.job.arch + ' ' + request.job.settings.constant;
+  if (const std::lock_guard lock(mutex_); constants_.contains(key)) return constants_.at(key);
+  request.job.arch = request_.job.arch;
+  const Constant value = build_more(std::move(request)).entry.artifact->constant;
+  const std::lock_guard lock(mutex_);
+  return constants_[key] = value;
+}
+
 KernelState& ModuleState::kernel(std::string_view name, const std::vector<DeclaredType>* declared) {
   ModuleState* owner = this;
   auto candidates = kernels_named(artifact(), name);

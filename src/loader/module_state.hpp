@@ -27,6 +27,8 @@ public:
   /// It lives as long as this does.
   KernelState& kernel(std::string_view name, const std::vector<DeclaredType>* declared);
 
+  Constant constant(std::string_view expression);
+
   /// In the current context, where it is loaded on first use.
   const Loaded& loaded();
   /// The symbol of `kernel` in what was built for another device.
@@ -53,6 +55,7 @@ private:
   std::map<std::string, Built> by_device_;
   std::map<std::uint64_t, Loaded> contexts_;
   std::map<std::string, KernelState> kernels_;
+  std::map<std::string, Constant, std::less<>> constants_;
   std::map<std::string, std::unique_ptr<ModuleState>, std::less<>> instances_;
 };
 

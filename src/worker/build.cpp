@@ -5,6 +5,7 @@
 #include "compile/image.hpp"
 #include "worker/explain.hpp"
 #include "worker/link.hpp"
+#include "worker/probes.hpp"
 #include "worker/signatures.hpp"
 #include "worker/unit.hpp"
 
@@ -46,6 +47,17 @@ void drop_toolkit_variables(const Unit& unit, Artifact& artifact) {
     for (KernelRecord& kernel : artifact.kernels) std::erase(kernel.variables, variable.symbol);
     return true;
   });
+}
+
+void evaluate(Unit& unit, Outcome& outcome) {
+  const std::string probe = probe_constant(unit.job().settings.constant);
+  Unit::Result result =
+      unit.compile({.flags = {"--fdevice-syntax-only"}, .slots = 1, .probes = [&] {
+                      return std::vector{probe};
+                    }});
+  if (!result.compilation.ok) throw explain_failure(unit, result.compilation.log);
+  outcome.artifact = {.arch = unit.target(), .constant = read_constant(result.answers[probe])};
+  outcome.pinned = is_pinned(unit, result.compilation) || contains(probe, "FILE");
 }
 
 void build(Unit& unit, Outcome& outcome) {
@@ -90,7 +102,7 @@ Reply Builder::run(const Job& job) {
   try {
     if (job.objects.empty()) {
       if (!nvrtc_) nvrtc_.emplace(job.toolchain);
-      build(unit.emplace(*nvrtc_, job), reply.outcome);
+      (job.settings.constant.empty() ? build : evaluate)(unit.emplace(*nvrtc_, job), reply.outcome);
     } else {
       reply.outcome.artifact = link(job);
     }

@@ -57,7 +57,9 @@ std::string remedy(const Unit& unit, std::string_view log) {
   }
   const std::vector<Diagnostic> diagnostics = parse_diagnostics(log);
   const auto first = std::ranges::find(diagnostics, Severity::error, &Diagnostic::severity);
-  if (first == diagnostics.end() || !unit.in_toolkit(first->file)) return {};
+  if (first == diagnostics.end() || !(unit.in_toolkit(first->file) || is_installed(first->file) ||
+                                      first->file.starts_with(header_folder)))
+    return {};
   if (unit.has_read("/cub/cub.cuh")) {
     return "this release of <cub/cub.cuh> needs a host compiler: include the <cub/block/...> or "
            "<cub/warp/...> header that you use";

@@ -25,6 +25,16 @@ std::set<std::string, std::less<>> supplied_names() {
   return names;
 }
 
+/// Whether `error` is about an undefined name that the C headers of the heavy prelude have.
+bool is_in_heavy_prelude(std::string_view error) {
+  const auto parts = split(error, '"');
+  if (parts.size() != 3 || parts[0] != "identifier " || parts[1].size() < 3) return false;
+  const std::string headers =
+      embedded_header("cstdlib").value_or("") + embedded_header("cstring").value_or("");
+  return contains(headers, fmt::format("#define {} ", parts[1])) ||
+         contains(headers, fmt::format("__CK_OWN({})", parts[1]));
+}
+
 }  // namespace
 
 std::vector<std::string> Prelude::flags() const {
@@ -56,8 +66,8 @@ std::vector<Prelude> Prelude::alternatives(std::string_view log) const {
   for (const LogEntry& entry : parse_log(log)) {
     if (entry.diagnostic.severity != Severity::error) continue;
     const std::string& text = entry.diagnostic.text;
-    lacks = lacks || text.starts_with("namespace \"std\" has no member") ||
-            text.starts_with("identifier \"EXIT_");
+    lacks =
+        lacks || text.starts_with("namespace \"std\" has no member") || is_in_heavy_prelude(text);
     clashes = clashes || contains(entry.lines, header_folder) || contains(text, "\"std::") ||
               contains(text, "is ambiguous");
     for (const Token& token :

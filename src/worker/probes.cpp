@@ -40,6 +40,27 @@ std::string probe_variable(std::string_view name) {
   return fmt::format("__ck::__variable<decltype(::{})>::__type", name);
 }
 
+std::string probe_constness(std::string_view name) {
+  return fmt::format("__ck::__variable<__ck::__plain<decltype(::{})>::__type>::__type", name);
+}
+
+std::string probe_constant(std::string_view expression) {
+  return fmt::format(
+      "__ck::__c<__ck::__floating(({0})), __ck::__negative(({0})), __ck::__bits(({0}))>",
+      expression);
+}
+
+Constant read_constant(const std::string& lowered) {
+  const std::string name = demangle(lowered).value_or("()");
+  const auto parts = split_list(
+      bracketed_tail(trim(bracketed_tail(std::string_view(name).substr(0, name.size() - 2)))));
+  if (parts.size() != 3) return {};
+  return {parts[0] == "1"   ? TypeKind::floating
+          : parts[1] == "1" ? TypeKind::signed_integer
+                            : TypeKind::unsigned_integer,
+          leading_number(parts[2])};
+}
+
 std::string slot_expression(std::size_t slot) {
   return fmt::format("__ck::__show<__ck_slot<{}>::__type>", slot);
 }

@@ -16,6 +16,8 @@ namespace cukiln::detail {
 std::string probe_parameters(std::string_view function);
 std::string probe_parameter(std::string_view function, std::size_t index);
 std::string probe_variable(std::string_view name);
+std::string probe_constness(std::string_view name);
+std::string probe_constant(std::string_view expression);
 
 std::string slot_expression(std::size_t slot);
 /// Slot `i` is on line `i + 1`. An empty probe leaves its slot empty.
@@ -23,5 +25,7 @@ std::string fill_slots(const std::vector<std::string>& probes);
 
 /// The types in a slot's lowered name. Nothing if it is empty or too long to demangle.
 std::optional<std::vector<DeviceTypeInfo>> read_slot(const std::string& lowered);
+
+Constant read_constant(const std::string& lowered);
 
 }  // namespace cukiln::detail

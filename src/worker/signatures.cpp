@@ -177,7 +177,8 @@ void Signatures::ask_again(Artifact& artifact) {
     }
   }
   for (const VariableRecord& variable : artifact.variables) {
-    if (in_doubt(variable)) probes.push_back(probe_variable(variable.name));
+    if (in_doubt(variable))
+      probes.insert(probes.end(), {probe_variable(variable.name), probe_constness(variable.name)});
   }
   if (probes.empty()) return;
 
@@ -193,7 +194,9 @@ void Signatures::ask_again(Artifact& artifact) {
   for (VariableRecord& variable : artifact.variables) {
     if (!in_doubt(variable)) continue;
     take_type(variable, answers);
-    const std::string probe = probe_variable(variable.name);
+    const std::string probe = probe_constness(variable.name);
+    if (const auto plain = answer(answers, probe))
+      variable.type.is_const = plain->at(0).front().is_const;
     if (answers.contains(probe) && !variable.type.is_const &&
         !contains(second.remarks[probe], "__ck_marked")) {
       host_variables_.insert(variable.symbol);

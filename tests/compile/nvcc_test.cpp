@@ -48,7 +48,7 @@ TEST_CASE_FIXTURE(Files, "host code in a shared header does no harm until a kern
     #include <string>
     #include <thread>
     #include <vector>
-    struct Mesh { std::vector<float> points; std::string name; };
+    struct Mesh { std::vector<float> points; std::string name; std::map<int, int> ids; };
     inline void show(const Mesh& mesh) { std::cout << mesh.name << ' ' << mesh.points.size() << std::endl; }
     int roll() { return rand() % 6; }
   )";
@@ -64,7 +64,9 @@ TEST_CASE_FIXTURE(Files, "host code in a shared header does no harm until a kern
 TEST_CASE_FIXTURE(Files, "what nvcc supplies unasked, unless that is turned off") {
   for (const std::string use :
        {"INFINITY + M_PI + INT_MAX", "uint(1) + int64_t(1)", "std::sqrt(2) + std::abs(1)",
-        "std::max(1, 2) + std::numeric_limits<short>::max()", "twice(2)"}) {
+        "std::max(1, 2) + std::numeric_limits<short>::max()", "RAND_MAX",
+        "min(size_t(1), uint64_t(2)) + M_PIf",
+        "sizeof(char[__BYTE_ORDER__ != __ORDER_BIG_ENDIAN__ ? 1 : -1])", "twice(2)"}) {
     const std::string text =
         (use == "twice(2)" ? "constexpr int twice(int x) { return 2 * x; }\n" : "") +
         ("__global__ void k(float* o) { *o = " + use + "; }");
@@ -108,6 +110,8 @@ TEST_CASE_FIXTURE(Files, "device code may not use a mutable host variable") {
            {"#define MAKE(x) int x;\nMAKE(g)", "g"},
            {"#if 0\n__device__ int g;\n#else\nint g;\n#endif", "g"},
            {"#if 0\n__device__\n#endif\nint g;", "g"},
+           {"enum { a, b } g = b;", "g"},
+           {"static struct { int i; } g = {3};", "g.i"},
            {"template <class T> T g = 1;", "g<int>"},
            {"class S { static inline int g = 1; public: static int get() { return g; } };",
             "S::get()"},
@@ -159,6 +163,8 @@ TEST_CASE_FIXTURE(Files, "nvcc's flags are translated, dropped or refused") {
   CHECK(compile_text("", {.flags = {"-gencode=arch=compute_80,code=sm_80",
                                     "-gencode=arch=compute_90,code=sm_90"}})
             .arch == "compute_90");
+  accepts("static_assert(A + B + F(1, 2) == 6 && sizeof(S) == 4);",
+          {.flags = {"-DA=1,B=2,F(x,y)=x+y", "-DS=\"a,b\"", "-m", "64"}});
   CHECK_ERROR(ArgumentError, compile_text("", {.flags = {"-m32"}}), "-m32 cannot be honoured");
   CHECK_ERROR(ArgumentError, compile_text("", {.flags = {"-Xcompiler=-Wall,-DX=1"}}),
               "-DX=1 cannot be honoured");

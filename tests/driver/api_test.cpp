@@ -29,6 +29,13 @@ CUKILN_DRIVER_CALLS(SAME_CALL)
 #define SAME_CONSTANT(name, original, value) static_assert((original) == (value), #original);
 CUKILN_DRIVER_CONSTANTS(SAME_CONSTANT)
 
+using cukiln::detail::LaunchAttribute;
+using cukiln::detail::LaunchWith;
+static_assert(sizeof(LaunchAttribute) == sizeof(CUlaunchAttribute) &&
+              offsetof(LaunchAttribute, value) == offsetof(CUlaunchAttribute, value));
+static_assert(sizeof(LaunchWith) == sizeof(CUlaunchConfig) &&
+              offsetof(LaunchWith, count) == offsetof(CUlaunchConfig, numAttrs));
+
 }  // namespace
 
 TEST_CASE("a thread with no context gets the primary one, and one with its own keeps it") {

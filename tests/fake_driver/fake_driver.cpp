@@ -18,6 +18,8 @@ struct CUstream_st {
 struct CUevent_st {
   std::set<int> before;
 };
+struct CUgraph_st {};
+struct CUgraphExec_st {};
 struct CUfunc_st {
   std::string symbol;
   CUmod_st* module;
@@ -240,6 +242,45 @@ CUresult cuLaunchKernel(CUfunction function, unsigned gx, unsigned gy, unsigned 
     if (world().state.kernel) world().state.kernel(params);
     return CUDA_SUCCESS;
   });
+}
+
+CUresult cuLaunchKernelEx(const CUlaunchConfig* c, CUfunction function, void** params,
+                          void** extra) {
+  return anywhere([&] {
+    const CUresult result =
+        cuLaunchKernel(function, c->gridDimX, c->gridDimY, c->gridDimZ, c->blockDimX, c->blockDimY,
+                       c->blockDimZ, c->sharedMemBytes, c->hStream, params, extra);
+    if (result == CUDA_SUCCESS)
+      world().state.work.back().attributes.assign(c->attrs, c->attrs + c->numAttrs);
+    return result;
+  });
+}
+CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, CUfunction, int threads,
+                                                     std::size_t) {
+  return in_context([&] { *blocks = 2048 / threads; });
+}
+
+// Captured work is recorded as any other; a replay is recorded as "graph".
+CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode) {
+  return in_context([&] { stream->capturing = true; });
+}
+CUresult cuStreamEndCapture(CUstream stream, CUgraph* graph) {
+  return in_context([&] {
+    stream->capturing = false;
+    *graph = new CUgraph_st;
+  });
+}
+CUresult cuGraphDestroy(CUgraph graph) {
+  return in_context([&] { delete graph; });
+}
+CUresult cuGraphInstantiateWithFlags(CUgraphExec* graph, CUgraph, unsigned long long) {
+  return in_context([&] { *graph = new CUgraphExec_st; });
+}
+CUresult cuGraphExecDestroy(CUgraphExec graph) {
+  return in_context([&] { delete graph; });
+}
+CUresult cuGraphLaunch(CUgraphExec, CUstream stream) {
+  return in_context([&] { queue({.name = "graph", .stream = stream}); });
 }
 
 CUresult cuMemAlloc(CUdeviceptr* address, std::size_t bytes) {

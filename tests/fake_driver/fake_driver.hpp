@@ -27,6 +27,7 @@ struct Work {
   std::array<unsigned, 3> block{};
   CUcontext context = nullptr;
   std::string image{};
+  std::vector<CUlaunchAttribute> attributes{};
 };
 
 struct State {

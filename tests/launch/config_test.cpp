@@ -63,3 +63,36 @@ TEST_CASE_FIXTURE(
   CHECK_ERROR(ArgumentError, kernel.launch({.shared_bytes = 232400}), "232400", "64 of static",
               "232448");
 }
+
+TEST_CASE_FIXTURE(Empty, "cluster, cooperative and programmatic launches") {
+  kernel.launch(cover(257, {.cluster = 4, .programmatic = true}));
+  const fake::Work& work = driver.work.at(0);
+  CHECK(work.grid == Size{4, 1, 1});
+  CHECK(work.attributes.at(0).value.clusterDim.x == 4);
+  CHECK(work.attributes.at(1).id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION);
+  CHECK_ERROR(ArgumentError, kernel.launch({.grid = 6, .cluster = 4}), "4 x 1 x 1 does not divide",
+              "6 x 1 x 1");
+  kernel.launch({.grid = kernel.resident_blocks(1024), .block = 1024, .cooperative = true});
+  CHECK(driver.work.back().attributes.at(0).value.cooperative == 1);
+  CHECK_ERROR(ArgumentError, kernel.launch({.grid = 265, .block = 1024, .cooperative = true}),
+              "265 blocks", "264");
+}
+
+TEST_CASE_FIXTURE(Empty, "a graph keeps its code, and refuses what a replay would get wrong") {
+  const Source source{.text = "__global__ void k(int*) {}"};
+  std::optional<Graph> graph(std::in_place, [&](StreamView stream) {
+    Loader(options()).load(source).kernel("k").launch({.stream = stream}, nullptr);
+  });
+  graph->launch();
+  CHECK(driver.count("graph") == 1);
+  CHECK(driver.modules_unloaded == 0);
+  graph.reset();
+  CHECK(driver.modules_unloaded == 1);
+
+  const auto with_vector = [&](StreamView stream) {
+    loader.load(source).kernel("k").launch({.stream = stream}, Vector<int>(1));
+  };
+  CHECK_ERROR(ArgumentError, Graph(with_vector), "Vector", "graph", "use a Buffer");
+  CHECK_ERROR(ArgumentError, Graph([&](StreamView) { kernel.launch({}); }), "not on its stream");
+  CHECK_NOTHROW(kernel.launch({}));
+}

@@ -123,10 +123,11 @@ TEST_CASE_FIXTURE(test::Project,
 TEST_CASE_FIXTURE(test::Project, "a header that only another device reads is tracked too") {
   auto& driver = fake::reset();
   write("k.cu",
-        "#if __CUDA_ARCH__ != 900\n#include \"n.h\"\n#else\n#define N 0\n#endif\n__global__ void "
+        "#if __CUDA_ARCH__ != 800\n#include \"n.h\"\n#else\n#define N 0\n#endif\n__global__ void "
         "k(int* o) { *o = N; }");
   for (const std::string value : {"111", "222"}) {
     write("n.h", "#define N " + value);
+    const fake::Context ampere(1);
     const Kernel kernel = loader.load("k").kernel("k");
     const fake::Context newer(2);
     kernel.launch({}, nullptr);

@@ -87,3 +87,31 @@ TEST_CASE_FIXTURE(test::Project, "ready-made images are checked as far as they t
   CHECK_ERROR(CompileError, loader.load("cut.cubin"), "not a whole cubin");
   CHECK_ERROR(CompileError, loader.load("text.ptx"), "not a whole cubin or PTX");
 }
+
+TEST_CASE_FIXTURE(test::Project, "a constant is what the kernel saw, and is cached like the rest") {
+  write("sizes.h", "#define BLOCK (TILE * 2)");
+  write("k.cu",
+        "#include \"sizes.h\"\nnamespace a { constexpr float gain = -0.1f; enum class E : short { "
+        "x = -3 }; }\n__device__ int live;");
+  const CompileOptions with{.defines = {{"TILE", 64}}};
+  const Module module = loader.load("k", with);
+  CHECK(module.constant<int>("BLOCK") == 128);
+  CHECK(module.constant<double>("BLOCK") == 128);
+  CHECK(module.constant<float>("a::gain") == -0.1F);
+  CHECK(module.constant<long>("a::E::x") == -3);
+  CHECK(module.constant<std::uint64_t>("~0ull") == UINT64_MAX);
+  CHECK(module.constant<bool>("__CUDA_ARCH__ == 900 && sizeof(long) > 4"));
+  CHECK_ERROR(ArgumentError, module.constant<std::int8_t>("BLOCK"),
+              "is 128, which does not fit signed char");
+  CHECK_ERROR(ArgumentError, module.constant<int>("a::gain"), "floating");
+  CHECK_ERROR(ArgumentError, module.constant<int>("1; int x"), "one expression");
+  for (const char* other : {"MISSING", "live", "\"text\""})
+    CHECK_ERROR(NotFoundError, module.constant<int>(other), "not a constant number");
+
+  CHECK(Loader(options())
+            .load("k", {.defines = with.defines, .rebuild = Rebuild::never})
+            .constant<int>("BLOCK") == 128);
+  write("sizes.h", "#define BLOCK TILE");
+  CHECK(loader.load("k", with).constant<int>("BLOCK") == 64);
+  CHECK(module.constant<int>("BLOCK") == 128);
+}

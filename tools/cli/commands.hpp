@@ -16,7 +16,22 @@ struct CompileCommand {
   bool json = false;
 };
 
+struct BindingsCommand {
+  std::string file;
+  CompileOptions options;
+  std::string output;
+  std::string depfile;
+  std::string name;
+  std::vector<std::string> headers;
+};
+
+int bindings(const BindingsCommand& command);
 int compile(const CompileCommand& command);
 int doctor();
+
+/// On a command line, a file that is here is the one that is meant, whatever CUKILN_PATH holds.
+std::filesystem::path as_named(const std::string& file);
+/// Throws Error.
+void write_file(const std::string& path, std::string_view bytes);
 
 }  // namespace cukiln::cli

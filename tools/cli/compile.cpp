@@ -72,13 +72,20 @@ void write_image(const std::string& path, const Compiled& compiled) {
     throw ArgumentError(
         fmt::format("{} is ready-made, and cannot become {}", compiled.file.native(), path));
   }
-  std::ofstream file(path, std::ios::binary);
-  if (!(file << compiled.image << std::flush)) {
-    throw Error(fmt::format("cannot write {}: {}", path, detail::error_text(errno)));
-  }
+  write_file(path, compiled.image);
 }
 
 }  // namespace
+
+std::filesystem::path as_named(const std::string& file) {
+  return detail::stamp_file(file.c_str()) ? detail::absolute_path(file) : file;
+}
+
+void write_file(const std::string& path, std::string_view bytes) {
+  std::ofstream file(path, std::ios::binary);
+  if (!(file << bytes << std::flush))
+    throw Error(fmt::format("cannot write {}: {}", path, detail::error_text(errno)));
+}
 
 int compile(const CompileCommand& command) {
   const CompileOptions options = options_for(command);
@@ -86,9 +93,7 @@ int compile(const CompileCommand& command) {
   int status = success;
   for (const std::string& file : command.files) {
     try {
-      // On a command line, a file that is here is the one that is meant.
-      const Compiled compiled = loader.compile(
-          detail::stamp_file(file.c_str()) ? detail::absolute_path(file) : file, options);
+      const Compiled compiled = loader.compile(as_named(file), options);
       std::cerr << compiled.log;
       if (!command.output.empty()) write_image(command.output, compiled);
       command.json ? print_json(to_json(compiled)) : print_text(file, compiled);

@@ -1,5 +1,7 @@
 #include "commands.hpp"
 
+#include <cukiln/error.hpp>
+
 #include <CLI/CLI.hpp>
 
 #include <algorithm>
@@ -49,6 +51,21 @@ int run(int argc, char** argv) {
   add_compile_options(*compile, command.options);
   compile->add_option("-o", command.output, "Also write the image")->type_name("OUT.cubin|OUT.ptx");
   compile->add_flag("--json", command.json, "Print one JSON object for each file");
+
+  cli::BindingsCommand bound;
+  CLI::App* bindings =
+      app.add_subcommand("bindings", "Write a C++ header with a typed function for each kernel");
+  bindings->add_option("FILE", bound.file, "A path, or a name on CUKILN_PATH")->required();
+  add_compile_options(*bindings, bound.options);
+  CLI::Option* output =
+      bindings->add_option("-o", bound.output, "Where to write it; by default to stdout");
+  bindings->add_option("--name", bound.name, "The struct's name; by default STEM_kernels");
+  bindings
+      ->add_option("--header", bound.headers, "Include a header that declares the kernels' types")
+      ->allow_extra_args(false);
+  bindings->add_option("--depfile", bound.depfile, "Write the files read as a Make rule")
+      ->needs(output);
+
   app.add_subcommand("doctor", "Check the driver, GPUs, NVRTC, headers and cache folder");
 
   char** const separator = std::find(argv, argv + argc, std::string_view("--"));
@@ -58,6 +75,8 @@ int run(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? cli::success : cli::trouble;
   }
+  bound.options.flags = command.options.flags;
+  if (*bindings) return cli::bindings(bound);
   return *compile ? cli::compile(command) : cli::doctor();
 }
 
@@ -68,6 +87,7 @@ int main(int argc, char** argv) {
     return run(argc, argv);
   } catch (const std::exception& error) {
     std::cerr << "cukiln: " << error.what() << '\n';
-    return cukiln::cli::trouble;
+    return dynamic_cast<const cukiln::CompileError*>(&error) ? cukiln::cli::failed_compile
+                                                             : cukiln::cli::trouble;
   }
 }

@@ -69,6 +69,8 @@ struct HostType {
   std::size_t align;
   /// That of a pointer to the value or element, since typeid takes no incomplete type.
   const std::type_info* pointer;
+  /// Stands in for that, from C.
+  const char* name = nullptr;
 };
 
 template <class T>
@@ -93,6 +95,7 @@ struct Access {
   static Mirror* mirror(const Vector<T>& vector) noexcept {
     return vector.storage_.get();
   }
+  static void launch(const auto& kernel, const auto&... call) { kernel.launch_erased(call...); }
 };
 
 template <class T, bool Const>

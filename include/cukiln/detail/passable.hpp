@@ -104,8 +104,4 @@ inline constexpr bool passes<Vector<T>, Const, P> = [] {
                   Nesting<T>::depth>();
 }();
 
-template <class Arg, class Param>
-concept PassableAs = passes<device_form<std::decay_t<Arg>>,
-                            std::is_const_v<std::remove_reference_t<Arg>>, std::remove_cv_t<Param>>;
-
 }  // namespace cukiln::detail

@@ -11,14 +11,26 @@ template <class _T> struct allocator {
   typedef _T* pointer;
   typedef const _T* const_pointer;
 };
-template <class _K, class _V, class...> class map;
-template <class _K, class _V, class...> class unordered_map;
-template <class _K, class...> class set;
-template <class _K, class...> class unordered_set;
-template <class _T, class...> class deque;
-template <class _T, class...> class list;
-template <class _T, class...> class unique_ptr;
-template <class _T> class shared_ptr;
+template <size_t _Words> class __host_object {
+  void* __words[_Words];
+
+public:
+  __CK_BOTH __host_object();
+  __CK_BOTH ~__host_object();
+};
+template <class _K, class _V, class...> class map : __host_object<6> {};
+template <class _K, class _V, class...> class unordered_map : __host_object<7> {};
+template <class _K, class...> class set : __host_object<6> {};
+template <class _K, class...> class unordered_set : __host_object<7> {};
+template <class _T, class...> class deque : __host_object<10> {};
+template <class _T, class...> class list : __host_object<3> {};
+template <class _T, class...> class unique_ptr : __host_object<1> {};
+template <class _T> class shared_ptr : __host_object<2> {};
+class mutex : __host_object<5> {};
+class ifstream;
+class ofstream;
+class mt19937;
+class mt19937_64;
 template <class _T> class valarray;
 
 template <class _T, size_t _Words> class __host_container {

@@ -10,6 +10,38 @@ typedef unsigned short ushort;
 typedef unsigned int uint;
 typedef unsigned long ulong;
 typedef long ssize_t;
+typedef long off_t;
+typedef unsigned char u_char;
+typedef unsigned short u_short;
+typedef unsigned int u_int;
+typedef unsigned long u_long;
+typedef unsigned char u_int8_t;
+typedef unsigned short u_int16_t;
+typedef unsigned int u_int32_t;
+typedef unsigned long long u_int64_t;
+
+// Left undefined, a test for big-endian would be 0 == 0.
+#define __ORDER_LITTLE_ENDIAN__ 1234
+#define __ORDER_BIG_ENDIAN__ 4321
+#define __BYTE_ORDER__ 1234
+#define __LITTLE_ENDIAN 1234
+#define __BIG_ENDIAN 4321
+#define __BYTE_ORDER 1234
+#define LITTLE_ENDIAN 1234
+#define BIG_ENDIAN 4321
+#define BYTE_ORDER 1234
+#define __SIZEOF_POINTER__ 8
+
+// Under nvcc int64_t is long, so these mixtures are one type there.
+namespace __ck_c {
+template <class, class> struct __twins {};
+template <> struct __twins<long, long long> { typedef long long __type; };
+template <> struct __twins<long long, long> { typedef long long __type; };
+template <> struct __twins<unsigned long, unsigned long long> { typedef unsigned long long __type; };
+template <> struct __twins<unsigned long long, unsigned long> { typedef unsigned long long __type; };
+template <class _A, class _B> __CK_BOTH typename __twins<_A, _B>::__type min(_A __a, _B __b) { return __b < __a ? __b : __a; }
+template <class _A, class _B> __CK_BOTH typename __twins<_A, _B>::__type max(_A __a, _B __b) { return __a < __b ? __b : __a; }
+}
 
 namespace std {
 __CK_BUILT_IN(memcpy) __CK_BUILT_IN(memset) __CK_BUILT_IN(malloc) __CK_BUILT_IN(free)

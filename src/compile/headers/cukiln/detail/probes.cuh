@@ -55,4 +55,19 @@ template <class _T> struct __variable { using __type = __l<typename __d<_T>::__t
 template <class _T, decltype(sizeof(0)) _N> struct __variable<_T[_N]> : __variable<_T> {};
 template <class _T> struct __variable<_T[]> : __variable<_T> {};
 
+// Keeps only the constness, as a type with no name cannot be shown.
+template <class _T> struct __plain { using __type = int; };
+template <class _T> struct __plain<const _T> { using __type = const int; };
+
+// A constant: whether it is floating, whether it is negative, and its bits.
+template <int, int, unsigned long long> struct __c;
+template <class _T> __host__ __device__ constexpr int __floating(_T) { return 0; }
+__host__ __device__ constexpr int __floating(float) { return 1; }
+__host__ __device__ constexpr int __floating(double) { return 1; }
+__host__ __device__ constexpr unsigned long long __bits(double __x) { return __builtin_bit_cast(unsigned long long, __x); }
+__host__ __device__ constexpr unsigned long long __bits(float __x) { return __bits(double(__x)); }
+template <class _T, class = char[sizeof(_T) <= 8 && !__is_class(_T) ? 1 : -1]>
+__host__ __device__ constexpr unsigned long long __bits(_T __x) { return static_cast<unsigned long long>(__x); }
+template <class _T> __host__ __device__ constexpr int __negative(_T __x) { return static_cast<double>(__x) < 0; }
+
 }  // namespace __ck
