@@ -11,3 +11,10 @@ if(CUKILN_BUILD_CLI)
   set_target_properties(cukiln_cli PROPERTIES
     OUTPUT_NAME cukiln EXPORT_NAME cli RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 endif()
+
+if(CUKILN_BUILD_TESTS)
+  find_package(Eigen3 REQUIRED NO_MODULE)
+  file(GLOB sources CONFIGURE_DEPENDS bench/*.cpp)
+  add_executable(cukiln_bench ${sources})
+  target_link_libraries(cukiln_bench PRIVATE cukiln_whole Eigen3::Eigen)
+endif()

@@ -10,3 +10,4 @@
 #include <cukiln/module.hpp>
 #include <cukiln/stream.hpp>
 #include <cukiln/vector.hpp>
+#include <cukiln/watch.hpp>

@@ -5,6 +5,7 @@
 #include <cukiln/options.hpp>
 
 #include <filesystem>
+#include <future>
 #include <memory>
 
 namespace cukiln {
@@ -36,11 +37,23 @@ public:
   Compiled compile(const std::filesystem::path& name, const CompileOptions& options = {}) const;
   Compiled compile(const Source& source, const CompileOptions& options = {}) const;
 
+  /// The same on a thread of their own, for the device that is current now, so that many compile at
+  /// once. A bad option or a missing file throws here, and all else from the future. As with
+  /// std::async, destroying the future waits.
+  [[nodiscard]] std::future<Module> load_async(const std::filesystem::path& name,
+                                               const CompileOptions& options = {}) const;
+  [[nodiscard]] std::future<Module> load_async(const Source& source,
+                                               const CompileOptions& options = {}) const;
+  [[nodiscard]] std::future<Compiled> compile_async(const std::filesystem::path& name,
+                                                    const CompileOptions& options = {}) const;
+  [[nodiscard]] std::future<Compiled> compile_async(const Source& source,
+                                                    const CompileOptions& options = {}) const;
+
 private:
   struct State;
   [[nodiscard]] State& state() const;
 
-  std::unique_ptr<State> state_;
+  std::shared_ptr<State> state_;
 };
 
 }  // namespace cukiln

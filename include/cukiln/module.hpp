@@ -81,12 +81,19 @@ public:
     return value;
   }
 
+  /// If an input has changed, compiles again and returns true. All handles use the new code from
+  /// their next call, and its variables start from their initial values. Throws as Loader::load
+  /// does, and ArgumentError if a kernel that was looked up is gone or has other parameters; the
+  /// old code then stays.
+  bool refresh() const;
+
   [[nodiscard]] std::vector<KernelInfo> kernels() const;
   /// The CUmodule in the current context. Throws DriverError.
   [[nodiscard]] CUmod_st* native() const;
 
 private:
   friend class Loader;
+  friend class Watch;
   template <class>
   friend class Variable;
   explicit Module(std::shared_ptr<detail::ModuleState> state) : state_(std::move(state)) {}

@@ -4,6 +4,7 @@
 #include "base/artifact.hpp"
 
 #include <array>
+#include <chrono>
 #include <map>
 #include <string>
 #include <string_view>
@@ -18,6 +19,7 @@ constexpr std::string_view virtual_folder = "/__cukiln__/";
 constexpr std::string_view memory_folder = "/__cukiln__/memory";
 
 constexpr int worker_socket = 3;
+constexpr std::chrono::milliseconds warm_up_delay(100);
 /// The exit status of a worker that is not from the build that started it.
 constexpr int worker_mismatch = 78;
 
@@ -51,9 +53,12 @@ struct Settings {
   bool lto = false;
   /// An expression to evaluate at the end of the source, instead of making an image.
   std::string constant{};
+  /// NVRTC has no such flag, and would count the warnings that cukiln hides.
+  bool warnings_are_errors = false;
 
   static auto fields(auto& s) {
-    return std::tie(s.flags, s.instances, s.nvcc_defaults, s.relocatable, s.lto, s.constant);
+    return std::tie(s.flags, s.instances, s.nvcc_defaults, s.relocatable, s.lto, s.constant,
+                    s.warnings_are_errors);
   }
 };
 
@@ -101,7 +106,14 @@ struct Reply {
   /// After a failure it has the log and the inputs only.
   Outcome outcome{};
 
-  static auto fields(auto& s) { return std::tie(s.status, s.message, s.outcome); }
+  /// The worker used a precompiled header for this file.
+  bool precompiled = false;
+  /// It has one, or will make one unless it gets another job within warm_up_delay.
+  bool warm = false;
+
+  static auto fields(auto& s) {
+    return std::tie(s.status, s.message, s.outcome, s.precompiled, s.warm);
+  }
 };
 
 }  // namespace cukiln::detail

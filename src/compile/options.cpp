@@ -64,7 +64,7 @@ public:
       // As with nvcc: in the working directory, or else on the include path.
       others_.push_back(name + '=' + (stamp_file(value.c_str()) ? absolute_path(value) : value));
     } else if (name == "--Werror") {
-      if (contains(value, "all-warnings")) switches_.insert("--warning-as-error=all-warnings");
+      job_.settings.warnings_are_errors |= contains(value, "all-warnings");
     } else if (name == "--resource-usage") {
       others_.emplace_back("--ptxas-options=-v");
     } else if (name == "--cudafe-options") {

@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstring>
 
@@ -57,9 +58,20 @@ WorkerPool::WorkerPool(const LoaderOptions& options)
 std::unique_ptr<WorkerProcess> WorkerPool::take_idle(const Job& job) {
   const std::lock_guard lock(mutex_);
   std::erase_if(idle_, [&](const Idle& idle) { return idle.toolchain != job.toolchain.identity; });
-  if (idle_.empty()) return nullptr;
-  auto worker = std::move(idle_.back().worker);
-  idle_.pop_back();
+  auto chosen = std::ranges::find(idle_, job.path, &Idle::warm_for);
+  if (chosen == idle_.end()) {
+    // One that has begun to warm up for another file would keep this job waiting.
+    const Deadline now = std::chrono::steady_clock::now();
+    chosen = std::ranges::find_if(idle_, [&](const Idle& idle) {
+      return idle.warm_for.empty() || now - idle.since < warm_up_delay / 2;
+    });
+  }
+  if (chosen == idle_.end()) {
+    if (idle_.size() + busy_ > std::max(jobs_, 4U)) idle_.erase(idle_.begin());
+    return nullptr;
+  }
+  auto worker = std::move(chosen->worker);
+  idle_.erase(chosen);
   return worker;
 }
 
@@ -76,9 +88,11 @@ Reply WorkerPool::run(const Job& job) {
     const Deadline deadline = std::chrono::steady_clock::now() + time_limit_;
     if (const auto answer = worker->ask(message, deadline)) {
       auto reply = decode<Reply>(*answer);
+      if (reply.precompiled) log(LogLevel::debug, "{} used a precompiled header", job.path);
       const std::lock_guard lock(mutex_);
       if (reply.status != Status::setup_error) {
-        idle_.push_back({std::move(worker), job.toolchain.identity});
+        idle_.push_back({std::move(worker), job.toolchain.identity, reply.warm ? job.path : "",
+                         std::chrono::steady_clock::now()});
       }
       return reply;
     }

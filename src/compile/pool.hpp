@@ -24,6 +24,9 @@ private:
   struct Idle {
     std::unique_ptr<WorkerProcess> worker;
     Hash toolchain;
+    /// The file that it has, or is making, a precompiled header for.
+    std::string warm_for;
+    Deadline since;
   };
   class Turn;
 

@@ -84,7 +84,7 @@ void read_function(std::string_view rest, PtxItem& item) {
 
 }  // namespace
 
-Ptx::Ptx(std::string_view text) {
+Ptx::Ptx(std::string_view text) : text_(text) {
   std::string_view rest = text;
   for (auto first = next_token(rest); !first.empty(); first = next_token(rest)) {
     if (first == ".version" || first == ".target" || first == ".address_size" || first == ".file") {

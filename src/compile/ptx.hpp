@@ -34,6 +34,10 @@ public:
   /// Throws CorruptData.
   explicit Ptx(std::string_view text);
 
+  [[nodiscard]] std::string_view text() const { return text_; }
+  [[nodiscard]] bool has_debug_info() const {
+    return text_.find(".debug_info") != std::string_view::npos;
+  }
   /// "sm_90".
   [[nodiscard]] std::string_view target() const { return target_; }
   /// Entries, functions, and variables in global or constant memory.
@@ -44,6 +48,7 @@ public:
 private:
   void add(std::string_view text);
 
+  std::string_view text_;
   std::string_view target_;
   std::vector<PtxItem> items_;
   std::vector<std::vector<std::size_t>> uses_;

@@ -137,9 +137,9 @@ struct Driver {
 /// Throws SetupError, which says whether the driver or a GPU is missing.
 Driver open_driver();
 
-/// Opens and initialises it on first use.
-inline const Driver& driver() {
-  static const Driver table = open_driver();
+/// Opens and initialises it on first use. Only the benchmark ever changes the table.
+inline Driver& driver() {
+  static Driver table = open_driver();
   return table;
 }
 

@@ -1,3 +1,5 @@
+#include "base/text.hpp"
+#include "base/type_name.hpp"
 #include "driver/context.hpp"
 #include "driver/stream.hpp"
 #include "launch/capture.hpp"
@@ -5,20 +7,50 @@
 #include "loader/module_state.hpp"
 #include "loader/names.hpp"
 
+#include <algorithm>
+
 namespace cukiln {
 namespace detail {
 
-Function& KernelState::function(std::uint64_t context) {
-  Binding* binding = bindings_.find([&](const Binding& known) { return known.context == context; });
-  if (!binding) [[unlikely]] {
-    const ModuleState::Loaded& loaded = module_.loaded();
-    binding = &bindings_.add([&] {
-      return Binding{
-          context,
-          {loaded.module.get<CUmod_st>(), module_.symbol_in(*loaded.artifact, record_), record_}};
-    });
+const KernelRecord& KernelState::twin_in(const Artifact& artifact) const {
+  std::string instead;
+  for (const KernelRecord& twin : artifact.kernels) {
+    if (twin.name != record_.name) continue;
+    if (twin.params == record_.params) return twin;
+    instead = signature_text(twin) == signature_text(record_)
+                  ? ", as one of its types has another layout"
+                  : ", but " + signature_text(twin);
   }
-  return binding->function;
+  throw ArgumentError(fmt::format("{} now has no {} for {}{}. Load it again for new handles",
+                                  module_.file(), signature_text(record_), artifact.arch, instead));
+}
+
+std::set<std::string> KernelState::devices(const std::string& home) const {
+  std::set<std::string> all{home};
+  bindings_.find([&](const Binding& binding) { return all.insert(binding.device), false; });
+  return all;
+}
+
+KernelState::Binding& KernelState::bind(std::uint64_t context, Version& version) {
+  const Version::Loaded& loaded = version.loaded(instance_);
+  // Two kernels in different unnamed namespaces may differ in nothing but their symbols.
+  const auto& kernels = loaded.artifact->kernels;
+  const auto same = std::ranges::find(kernels, record_.symbol, &KernelRecord::symbol);
+  const KernelRecord& twin =
+      same != kernels.end() && same->params == record_.params ? *same : twin_in(*loaded.artifact);
+  return bindings_.add([&] {
+    return Binding{context,
+                   &version,
+                   {loaded.module.get<CUmod_st>(), twin.symbol, record_},
+                   version.here().device};
+  });
+}
+
+Function& KernelState::function(std::uint64_t context) {
+  Version& version = module_.version();
+  Binding* binding = bindings_.find(
+      [&](const Binding& known) { return known.context == context && known.version == &version; });
+  return (binding ? *binding : bind(context, version)).function;
 }
 
 void KernelState::launch(const LaunchConfig& config, const HostType* const* types, Slot* slots,

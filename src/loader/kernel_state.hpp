@@ -3,24 +3,42 @@
 #include "base/grow_list.hpp"
 #include "launch/launch.hpp"
 
+#include <set>
+
 namespace cukiln::detail {
 
 class ModuleState;
+class Version;
 
 /// What all handles of one kernel share. Its module owns it. A launch takes no lock here.
 class KernelState {
 public:
-  KernelState(ModuleState& module, KernelRecord record, bool debug)
-      : module_(module), record_(std::move(record)), debug_(debug) {}
+  KernelState(ModuleState& module, KernelRecord record, std::string instance, bool debug)
+      : module_(module),
+        record_(std::move(record)),
+        instance_(std::move(instance)),
+        debug_(debug) {}
 
   void launch(const LaunchConfig& config, const HostType* const* types, Slot* slots, void** params);
+  /// In the module's current version.
   Function& function(std::uint64_t context);
+
+  /// This kernel in what was built later, or for another device.
+  /// Throws ArgumentError if it is gone or has other parameters.
+  const KernelRecord& twin_in(const Artifact& artifact) const;
+  /// `home`, and the devices that it has been used on.
+  [[nodiscard]] std::set<std::string> devices(const std::string& home) const;
+
   [[nodiscard]] const KernelRecord& record() const { return record_; }
+  /// Its name, if it is an instance that was compiled on its own.
+  [[nodiscard]] const std::string& instance() const { return instance_; }
 
 private:
   struct Binding {
     std::uint64_t context;
+    const Version* version;
     Function function;
+    std::string device;
   };
   struct Checked {
     const HostType* const* types;
@@ -28,8 +46,11 @@ private:
     std::atomic<bool> pointers_seen = false;
   };
 
+  Binding& bind(std::uint64_t context, Version& version);
+
   ModuleState& module_;
   const KernelRecord record_;
+  const std::string instance_;
   const bool debug_;
   GrowList<Binding> bindings_;
   GrowList<Checked> plans_;

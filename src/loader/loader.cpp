@@ -3,7 +3,7 @@
 #include "base/archive.hpp"
 #include "base/diagnostics.hpp"
 #include "base/log.hpp"
-#include "compile/options.hpp"
+
 #include "loader/module_state.hpp"
 #include "loader/names.hpp"
 #include "loader/search.hpp"
@@ -81,9 +81,8 @@ struct Loader::State {
       : search(options.search_paths), pipeline(std::make_shared<Pipeline>(options)) {}
 
   [[nodiscard]] Request request(const CompileOptions& options) const {
-    Request made{.rebuild = forced_rebuild.value_or(options.rebuild)};
-    apply_options(options, made.job);
-    for (const auto& name : options.link) made.link.push_back(search.find(name));
+    Request made = make_request(options, search);
+    made.rebuild = forced_rebuild.value_or(made.rebuild);
     return made;
   }
 
@@ -91,6 +90,7 @@ struct Loader::State {
                                 const CompileOptions& options) const {
     Request made = request(options);
     made.job.path = search.find(name);
+    choose_device(made);
     return made;
   }
 
@@ -98,21 +98,24 @@ struct Loader::State {
     Request made = request(options);
     made.job.path = fmt::format("{}/{}", memory_folder, memory_name(source.name, source.text));
     made.job.source = source.text;
+    choose_device(made);
     for (const auto& [name, text] : source.headers)
       made.job.memory_files[memory_name(name, text)] = text;
     return made;
   }
 
-  std::shared_ptr<ModuleState> load(Request request) {
+  Compiled compile(const Request& request) { return report(request, pipeline->build(request)); }
+
+  std::shared_ptr<ModuleState> load(const Request& request) {
     Built built = pipeline->build(request);
     show_warnings(built);
     const Hash key = module_key(request);
     std::shared_ptr<ModuleState> replaced;  // unloaded after the lock is released
     const std::lock_guard lock(mutex);
     std::shared_ptr<ModuleState>& module = modules[key];
-    if (!module || !module->adopt(request, built)) {
-      replaced = std::exchange(
-          module, std::make_shared<ModuleState>(pipeline, std::move(request), std::move(built)));
+    if (!module || !module->version().adopt(request, built)) {
+      replaced =
+          std::exchange(module, std::make_shared<ModuleState>(pipeline, request, std::move(built)));
     }
     return module;
   }
@@ -125,7 +128,7 @@ struct Loader::State {
   std::map<Hash, std::shared_ptr<ModuleState>> modules;
 };
 
-Loader::Loader(const LoaderOptions& options) : state_(std::make_unique<State>(options)) {}
+Loader::Loader(const LoaderOptions& options) : state_(std::make_shared<State>(options)) {}
 Loader::~Loader() = default;
 Loader::Loader(Loader&&) noexcept = default;
 Loader& Loader::operator=(Loader&&) noexcept = default;
@@ -144,13 +147,40 @@ Module Loader::load(const Source& source, const CompileOptions& options) const {
 }
 
 Compiled Loader::compile(const std::filesystem::path& name, const CompileOptions& options) const {
-  const Request request = state().request(name, options);
-  return report(request, state().pipeline->build(request));
+  return state().compile(state().request(name, options));
 }
 
 Compiled Loader::compile(const Source& source, const CompileOptions& options) const {
-  const Request request = state().request(source, options);
-  return report(request, state().pipeline->build(request));
+  return state().compile(state().request(source, options));
+}
+
+std::future<Module> Loader::load_async(const std::filesystem::path& name,
+                                       const CompileOptions& options) const {
+  return std::async(std::launch::async, [state = state_, request = state().request(name, options)] {
+    return Module(state->load(request));
+  });
+}
+
+std::future<Module> Loader::load_async(const Source& source, const CompileOptions& options) const {
+  return std::async(std::launch::async,
+                    [state = state_, request = state().request(source, options)] {
+                      return Module(state->load(request));
+                    });
+}
+
+std::future<Compiled> Loader::compile_async(const std::filesystem::path& name,
+                                            const CompileOptions& options) const {
+  return std::async(std::launch::async, [state = state_, request = state().request(name, options)] {
+    return state->compile(request);
+  });
+}
+
+std::future<Compiled> Loader::compile_async(const Source& source,
+                                            const CompileOptions& options) const {
+  return std::async(std::launch::async,
+                    [state = state_, request = state().request(source, options)] {
+                      return state->compile(request);
+                    });
 }
 
 }  // namespace cukiln

@@ -24,9 +24,13 @@ Kernel Module::find(std::string_view name, const std::vector<DeclaredType>& decl
   return Kernel({state_, &state().kernel(name, &declared)});
 }
 
-std::vector<KernelInfo> Module::kernels() const { return kernel_infos(state().artifact()); }
+bool Module::refresh() const { return state().refresh(); }
 
-CUmod_st* Module::native() const { return state().loaded().module.get<CUmod_st>(); }
+std::vector<KernelInfo> Module::kernels() const {
+  return kernel_infos(state().version().artifact());
+}
+
+CUmod_st* Module::native() const { return state().version().loaded("").module.get<CUmod_st>(); }
 
 void Module::evaluate(std::string_view expression, const HostType& type, void* value) const {
   const Constant constant = state().constant(expression);
@@ -47,11 +51,11 @@ void Module::evaluate(std::string_view expression, const HostType& type, void* v
 }
 
 void Module::check_variable(std::string_view name, const HostType& type) const {
-  find_variable(state().artifact(), state().file(), name, type);
+  find_variable(state().version().artifact(), state().file(), name, type);
 }
 
 Extent Module::locate(std::string_view name, const HostType& type, bool write) const {
-  const ModuleState::Loaded& loaded = state().loaded();
+  const Version::Loaded& loaded = state().version().loaded("");
   const VariableRecord& variable = find_variable(*loaded.artifact, state().file(), name, type);
   if (write && variable.type.is_const) {
     throw ArgumentError(

@@ -3,6 +3,7 @@
 #include "base/archive.hpp"
 #include "base/log.hpp"
 #include "compile/image.hpp"
+#include "compile/options.hpp"
 #include "driver/context.hpp"
 
 #include <algorithm>
@@ -41,6 +42,23 @@ CacheRequest cache_request(const Job& job) {
 }
 
 }  // namespace
+
+Request make_request(const CompileOptions& options, const SearchPath& search) {
+  Request request{.rebuild = options.rebuild};
+  apply_options(options, request.job);
+  for (const auto& name : options.link) request.link.push_back(search.find(name));
+  return request;
+}
+
+void choose_device(Request& request) {
+  try {
+    if (request.job.arch.empty() && !request.is_image())
+      request.device = device_arch(current_device());
+  } catch (const SetupError& error) {
+    throw SetupError(
+        fmt::format("{}. To compile without a GPU, name a target, such as sm_90", error.what()));
+  }
+}
 
 std::vector<std::string> Built::paths(bool read_only) const {
   std::vector<std::string> all;
@@ -83,13 +101,16 @@ Job Pipeline::complete(const Request& request) {
 
   job.toolchain = toolchain_.get();
   job.arch_of_device = job.arch.empty();
-  try {
-    if (job.arch_of_device) job.arch = device_arch(current_device());
-  } catch (const SetupError& error) {
-    throw SetupError(
-        fmt::format("{}. To compile without a GPU, name a target, such as sm_90", error.what()));
-  }
+  if (job.arch_of_device) job.arch = request.device;
   return job;
+}
+
+std::shared_ptr<Pipeline::Flight> Pipeline::join_flight(const Hash& key) {
+  const std::lock_guard lock(mutex_);
+  std::erase_if(flights_, [](const auto& flight) { return flight.second.expired(); });
+  auto flight = flights_[key].lock();
+  if (!flight) flights_[key] = flight = std::make_shared<Flight>();
+  return flight;
 }
 
 Built Pipeline::build(const Request& request) {
@@ -182,15 +203,26 @@ Built Pipeline::produce(const Request& request, const Job& job, const CacheReque
                     "Compile it first, with the same options",
                     request.file(), job.arch, found.reason));
   }
+  const auto flight = join_flight(hash_of(wanted.key(), wanted.roots, job.arch_of_device));
+  const std::lock_guard turn(flight->mutex);
+  if (flight->result && request.rebuild != Rebuild::always && flight->result->holds())
+    return {*flight->result};
   const EntryLock lock = cache_.store().lock(wanted.key(), lock_patience_);
-  // Another thread or process may have compiled it meanwhile.
+  // Another process may have compiled it meanwhile.
   if (Lookup again = find(); again.entry) return {std::move(*again.entry)};
 
   log(LogLevel::info, "{} {} for {}: {}", job.objects.empty() ? "compiling" : "linking",
       request.file(), job.arch, found.reason);
   Reply reply = pool_.run(job);
-  check_reply(reply);
-  return {cache_.add(wanted, std::move(reply.outcome)), std::move(found.reason)};
+  try {
+    check_reply(reply);
+  } catch (const CompileError& error) {
+    std::vector<std::string> inputs;
+    for (Observation& input : reply.outcome.inputs) inputs.push_back(std::move(input.path));
+    throw Failed<CompileError>(error, std::move(inputs));
+  }
+  return {flight->result.emplace(cache_.add(wanted, std::move(reply.outcome))),
+          std::move(found.reason)};
 }
 
 }  // namespace cukiln::detail

@@ -5,6 +5,7 @@
 #include "cache/cache.hpp"
 #include "compile/pool.hpp"
 #include "compile/toolchain.hpp"
+#include "loader/search.hpp"
 
 namespace cukiln::detail {
 
@@ -15,6 +16,8 @@ struct Request {
   Rebuild rebuild = Rebuild::if_changed;
   /// The files to link with the main one.
   std::vector<std::string> link{};
+  /// The architecture of the device to build for, if the job names no target.
+  std::string device{};
 
   [[nodiscard]] bool in_memory() const { return job.path.starts_with(memory_folder); }
   [[nodiscard]] bool is_image() const {
@@ -24,6 +27,21 @@ struct Request {
   [[nodiscard]] std::string file() const {
     return in_memory() ? job.path.substr(memory_folder.size() + 1) : job.path;
   }
+};
+
+/// With all but the main file, and no device. Throws ArgumentError and NotFoundError.
+Request make_request(const CompileOptions& options, const SearchPath& search);
+/// The calling thread's, if one is needed. Throws SetupError.
+void choose_device(Request& request);
+
+/// Of an error that an edit to one of `inputs` might mend, which is what a watch needs to know.
+struct HasInputs {
+  std::shared_ptr<const std::vector<std::string>> inputs;
+};
+template <class E>
+struct Failed : E, HasInputs {
+  Failed(const E& error, std::vector<std::string> paths)
+      : E(error), HasInputs{std::make_shared<const std::vector<std::string>>(std::move(paths))} {}
 };
 
 struct Built {
@@ -55,12 +73,19 @@ class Pipeline {
 public:
   explicit Pipeline(const LoaderOptions& options);
 
-  /// For the current device, if the request names no target.
   Built build(const Request& request);
 
   [[nodiscard]] bool debug() const { return debug_; }
 
 private:
+  /// The threads of this process that want one key. The cache may be unable to tell them what the
+  /// first has made.
+  struct Flight {
+    std::mutex mutex;
+    std::optional<Entry> result;
+  };
+
+  std::shared_ptr<Flight> join_flight(const Hash& key);
   Job complete(const Request& request);
   Built produce(const Request& request, const Job& job, const CacheRequest& wanted);
   Built compile(const Request& request, Job job);
@@ -71,6 +96,8 @@ private:
   ToolchainFinder toolchain_;
   Cache cache_;
   WorkerPool pool_;
+  std::mutex mutex_;
+  std::map<Hash, std::weak_ptr<Flight>> flights_;
 };
 
 }  // namespace cukiln::detail

@@ -1,5 +1,6 @@
 #include "worker/build.hpp"
 
+#include "base/diagnostics.hpp"
 #include "base/text.hpp"
 #include "base/type_name.hpp"
 #include "compile/image.hpp"
@@ -7,6 +8,7 @@
 #include "worker/link.hpp"
 #include "worker/probes.hpp"
 #include "worker/signatures.hpp"
+#include "worker/strip.hpp"
 #include "worker/unit.hpp"
 
 #include <algorithm>
@@ -42,11 +44,22 @@ bool is_pinned(const Unit& unit, const Compilation& compilation) {
 void drop_toolkit_variables(const Unit& unit, Artifact& artifact) {
   const std::vector<std::string_view> texts = unit.user_texts();
   std::erase_if(artifact.variables, [&](const VariableRecord& variable) {
-    const std::string_view word = split(variable.name, ':').back();
+    const std::string_view word =
+        split(std::string_view(variable.name).substr(0, variable.name.find('<')), ':').back();
     if (any_holds(texts, word) || !unit.toolkit_mentions(word)) return false;
     for (KernelRecord& kernel : artifact.kernels) std::erase(kernel.variables, variable.symbol);
     return true;
   });
+}
+
+/// What a precompiled header holds is not parsed again, so its warnings would be lost.
+bool can_precompile(const Job& job, std::string_view log) {
+  const std::string_view prefix = Precompiled::prefix_of(job.source);
+  const auto lines = 1 + std::ranges::count(prefix, '\n');
+  return !prefix.empty() &&
+         std::ranges::all_of(parse_diagnostics(log), [&](const Diagnostic& said) {
+           return said.file.empty() || (job.path.ends_with(said.file) && said.line > lines);
+         });
 }
 
 void evaluate(Unit& unit, Outcome& outcome) {
@@ -80,6 +93,11 @@ void build(Unit& unit, Outcome& outcome) {
 
   artifact.arch = unit.target();
   artifact.log = without_noise(unit, compilation.log, artifact);
+  if (job.settings.warnings_are_errors &&
+      std::ranges::count(parse_diagnostics(artifact.log), Severity::warning,
+                         &Diagnostic::severity) != 0) {
+    throw CompileError(job.path + " has warnings, which -Werror refuses:", artifact.log);
+  }
   // Only link-time optimisation can give linked PTX. Its objects say nothing of themselves, hence
   // the ordinary compile first.
   if (job.settings.lto || (job.settings.relocatable && compilation.cubin.empty())) {
@@ -88,21 +106,45 @@ void build(Unit& unit, Outcome& outcome) {
     compilation.lto_ir = std::move(object.lto_ir);
   }
   outcome.pinned = is_pinned(unit, compilation);
-  artifact.image = std::move(!compilation.lto_ir.empty()  ? compilation.lto_ir
-                             : !compilation.cubin.empty() ? compilation.cubin
-                                                          : compilation.ptx);
+  artifact.image = !compilation.lto_ir.empty()  ? compilation.lto_ir
+                   : !compilation.cubin.empty() ? compilation.cubin
+                                                : compilation.ptx;
+  if (!job.settings.relocatable) strip_unused_variables(ptx, artifact);
   outcome.artifact = std::move(artifact);
 }
 
 }  // namespace
 
+void Builder::compile(const Job& job, std::optional<Unit>& unit, Reply& reply) {
+  if (!nvrtc_) nvrtc_.emplace(job.toolchain);
+  unit.emplace(*nvrtc_, job);
+  if (!job.settings.constant.empty()) return evaluate(*unit, reply.outcome);
+  reply.precompiled = precompiled_ && precompiled_->serves(job);
+  if (reply.precompiled) unit->use_precompiled(precompiled_->flag(), precompiled_->files());
+  const auto start = std::chrono::steady_clock::now();
+  build(*unit, reply.outcome);
+
+  constexpr int first_with_pch = 1208;
+  const bool slow = std::chrono::steady_clock::now() - start > std::chrono::milliseconds(300);
+  if (slow && !reply.precompiled && nvrtc_->version() >= first_with_pch &&
+      unit->has_usual_prelude() && can_precompile(job, reply.outcome.artifact.log)) {
+    to_warm_ = job;
+  }
+}
+
+void Builder::warm_up() {
+  precompiled_.reset();
+  if (to_warm_ && nvrtc_)
+    precompiled_ = Precompiled::make(*nvrtc_, *std::exchange(to_warm_, std::nullopt));
+}
+
 Reply Builder::run(const Job& job) {
+  to_warm_.reset();
   Reply reply;
   std::optional<Unit> unit;
   try {
     if (job.objects.empty()) {
-      if (!nvrtc_) nvrtc_.emplace(job.toolchain);
-      (job.settings.constant.empty() ? build : evaluate)(unit.emplace(*nvrtc_, job), reply.outcome);
+      compile(job, unit, reply);
     } else {
       reply.outcome.artifact = link(job);
     }
@@ -116,6 +158,7 @@ Reply Builder::run(const Job& job) {
   } catch (const Error& error) {
     reply = {Status::setup_error, error.what()};
   }
+  reply.warm = to_warm_ || (precompiled_ && precompiled_->path() == job.path);
   if (unit) reply.outcome.inputs = unit->inputs();
   return reply;
 }

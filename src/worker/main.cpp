@@ -51,6 +51,9 @@ int main(int argc, char** argv) {
              worker_socket, std::chrono::steady_clock::now() + builder.patience())) {
     if (!send_message(worker_socket, encode(builder.run(decode<Job>(*message))), Deadline::max()))
       break;
+    // Only once it is idle, so that neither this job nor a batch waits for it.
+    pollfd next{worker_socket, POLLIN, 0};
+    if (builder.wants_warming() && ::poll(&next, 1, warm_up_delay.count()) == 0) builder.warm_up();
   }
   ::_exit(0);
 }

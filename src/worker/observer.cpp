@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <cerrno>
 #include <cstdio>
@@ -16,9 +17,13 @@ namespace {
 
 // NVRTC's front end runs on the calling thread. What its other threads open is no source.
 thread_local Observer* active = nullptr;
+thread_local bool descriptor_opened = false;
 
 /// Relative names are NVRTC's own built-in files, as every folder that it is given is absolute.
 bool is_observed(std::string_view path) {
+  // While it precompiles, it has scratch files named /tmp/edg<count>_<process>.
+  static const std::string process = '_' + std::to_string(::getpid());
+  if (path.starts_with("/tmp/edg") && path.ends_with(process)) return false;
   return active && path.starts_with('/') && !path.starts_with("/proc/") &&
          !path.starts_with("/sys/");
 }
@@ -27,8 +32,17 @@ std::string normal(const std::string& path) {
   return std::filesystem::path(path).lexically_normal().native();
 }
 
+std::optional<std::string> descriptor_path(std::string_view path) {
+  if (!path.starts_with(new_file_at_descriptor)) return std::nullopt;
+  return replace_all(path, new_file_at_descriptor, "/proc/self/fd/");
+}
+
 FILE* open_file(const char* path, const char* mode) {
   static const auto real = reinterpret_cast<decltype(&std::fopen)>(::dlsym(RTLD_NEXT, "fopen"));
+  if (const auto target = descriptor_path(path)) {
+    descriptor_opened = true;
+    return real(target->c_str(), mode);
+  }
   if (!is_observed(path) || mode[0] != 'r' || std::strchr(mode, '+')) return real(path, mode);
   const auto text = active->open(path);
   errno = ENOENT;
@@ -36,6 +50,10 @@ FILE* open_file(const char* path, const char* mode) {
 }
 
 int stat_file(const char* path, struct stat* status) {
+  if (const auto target = descriptor_path(path)) {
+    errno = ENOENT;
+    return descriptor_opened ? ::fstatat(AT_FDCWD, target->c_str(), status, 0) : -1;
+  }
   const int result = ::fstatat(AT_FDCWD, path, status, 0);
   if (!is_observed(path)) return result;
   const bool is_folder = result == 0 && S_ISDIR(status->st_mode);
@@ -54,7 +72,10 @@ int stat_file(const char* path, struct stat* status) {
 
 }  // namespace
 
-Observer::Watch::Watch(Observer& observer) { active = &observer; }
+Observer::Watch::Watch(Observer& observer) {
+  active = &observer;
+  descriptor_opened = false;
+}
 Observer::Watch::~Watch() { active = nullptr; }
 
 Observer::Observer(VirtualFiles virtual_files, Adapter adapter)
@@ -63,6 +84,10 @@ Observer::Observer(VirtualFiles virtual_files, Adapter adapter)
 void Observer::preset(const std::string& path, std::string_view bytes) {
   preset_path_ = path;
   preset_bytes_ = bytes;
+}
+
+void Observer::inherit(const std::vector<File>& files) {
+  for (const File& file : files) order_.push_back(&(files_[file.observation.path] = file));
 }
 
 Observer::File& Observer::visit(const std::string& path) {

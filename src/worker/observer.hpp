@@ -13,6 +13,11 @@
 
 namespace cukiln::detail {
 
+/// With a descriptor's number added, a path to that descriptor's file, which seems not to exist
+/// until it is opened. NVRTC deletes a file before it writes it anew, which /proc/self/fd does not
+/// allow.
+constexpr std::string_view new_file_at_descriptor = "/proc/cukiln/";
+
 /// Keeps one view of the files for a whole job. A path is looked at once and then answered from
 /// memory, so an edit in mid-compile cannot make the result differ from what was hashed.
 class Observer {
@@ -40,6 +45,8 @@ public:
 
   /// Makes `path` read as `bytes`, which the host has read and hashed, whatever is there by now.
   void preset(const std::string& path, std::string_view bytes);
+  /// Takes over what an earlier job saw, which the caller has found to hold still.
+  void inherit(const std::vector<File>& files);
 
   std::optional<std::string_view> open(const std::string& path);
   /// Nothing if there is no such file.

@@ -177,31 +177,37 @@ void Signatures::ask_again(Artifact& artifact) {
     }
   }
   for (const VariableRecord& variable : artifact.variables) {
-    if (in_doubt(variable))
-      probes.insert(probes.end(), {probe_variable(variable.name), probe_constness(variable.name)});
+    if (in_doubt(variable)) probes.push_back(probe_constness(variable.name));
   }
-  if (probes.empty()) return;
+  Unit::Result second = ask(probes);
+  take_answers(artifact, second.answers, true);
 
+  // The types come last, as one that has no name spoils every answer of its pass.
+  probes.clear();
+  for (VariableRecord& variable : artifact.variables) {
+    const std::string probe = probe_constness(variable.name);
+    const auto plain = in_doubt(variable) ? answer(second.answers, probe) : std::nullopt;
+    if (!plain) continue;
+    variable.type.is_const = plain->at(0).front().is_const;
+    if (contains(second.remarks[probe], "__ck_marked")) {
+      if (variable.type.kind == TypeKind::unknown) probes.push_back(probe_variable(variable.name));
+    } else if (!variable.type.is_const) {
+      host_variables_.insert(variable.symbol);
+    }
+  }
+  const Answers types = ask(probes).answers;
+  for (VariableRecord& variable : artifact.variables) take_type(variable, types);
+}
+
+Unit::Result Signatures::ask(const std::vector<std::string>& probes) {
+  if (probes.empty()) return {};
   // 265 and 330 are the errors for a private member, which is worth a look all the same.
-  Unit::Result second = unit_.compile(
+  return unit_.compile(
       {.flags = {"--fdevice-syntax-only", "-D__CK_NO_IMAGE", "--diag-suppress=265,330",
                  fmt::format("--pre-include={}/cukiln/detail/marks.h", header_folder)},
        .slots = probes.size(),
        .probes = [&] { return probes; },
        .plain_warnings = true});
-  const Answers& answers = second.answers;
-  take_answers(artifact, answers, true);
-  for (VariableRecord& variable : artifact.variables) {
-    if (!in_doubt(variable)) continue;
-    take_type(variable, answers);
-    const std::string probe = probe_constness(variable.name);
-    if (const auto plain = answer(answers, probe))
-      variable.type.is_const = plain->at(0).front().is_const;
-    if (answers.contains(probe) && !variable.type.is_const &&
-        !contains(second.remarks[probe], "__ck_marked")) {
-      host_variables_.insert(variable.symbol);
-    }
-  }
 }
 
 }  // namespace cukiln::detail

@@ -37,6 +37,7 @@ private:
                     bool all_asked) const;
   [[nodiscard]] bool in_doubt(const VariableRecord& variable) const;
   void ask_again(Artifact& artifact);
+  Unit::Result ask(const std::vector<std::string>& probes);
 
   Unit& unit_;
   Scan scan_;

@@ -97,11 +97,16 @@ std::vector<std::string> Unit::flags() const {
 }
 
 Unit::Result Unit::compile(const Request& request) {
-  Result result = attempt(request);
+  Request first = request;
+  if (!precompiled_.empty())
+    first.flags.insert(first.flags.end(),
+                       {std::exchange(precompiled_, ""), "--pch-messages=false"});
+  Result result = attempt(first);
   if (!result.compilation.ok && !prelude_settled_) {
     const Prelude usual = prelude_;
     for (const Prelude& other : usual.alternatives(result.compilation.log)) {
       prelude_ = other;
+      prelude_changed_ = true;
       headers_.clear();
       Result again = attempt(request);
       // Of two failures, the one with fewer errors is likelier to show the user's own mistake.
@@ -122,8 +127,7 @@ Unit::Result Unit::compile(const Request& request) {
 Unit::Result Unit::attempt(const Request& request) {
   std::vector<std::string> flags = this->flags();
   std::erase_if(flags, [&](const std::string& flag) {
-    return request.plain_warnings &&
-           (flag.starts_with("--diag-") || contains(flag.substr(0, flag.find('=')), "-warning"));
+    return request.plain_warnings && (flag.starts_with("--diag-") || flag == "--disable-warnings");
   });
   flags.insert(flags.end(), request.flags.begin(), request.flags.end());
 
@@ -168,24 +172,25 @@ Unit::Result Unit::attempt(const Request& request) {
 
 /// An error in a template that a probe instantiated names the probe's line in its notes.
 bool Unit::drop_failed_probes(std::string_view log) {
-  bool dropped = false;
+  if (!probes_) return false;
+  std::set<std::size_t> lines;
+  bool ours = false;
   for (const LogEntry& entry : parse_log(log)) {
-    if (entry.diagnostic.severity != Severity::error || !probes_) continue;
-    std::size_t line = 0;
+    if (entry.diagnostic.severity != Severity::error) continue;
     if (entry.diagnostic.file.ends_with(sentinel_name)) {
-      line = static_cast<std::size_t>(entry.diagnostic.line);
+      lines.insert(static_cast<std::size_t>(entry.diagnostic.line));
     } else if (entry.lines.ends_with(sentinel_name)) {
-      line = leading_number(entry.lines.substr(entry.lines.rfind("line ") + 5));
-    } else if (contains(entry.diagnostic.text, "__ck::__show")) {
-      dropped = std::ranges::any_of(*probes_, [](const auto& probe) { return !probe.empty(); }) ||
-                dropped;
-      probes_->assign(probes_->size(), "");  // it does not say which
-    } else if (!dropped) {
+      lines.insert(leading_number(entry.lines.substr(entry.lines.rfind("line ") + 5)));
+    } else if (!ours && !is_about_probes(entry)) {
       return false;  // the user's own error comes first, and the probes' may follow from it
     }
-    if (line == 0 || line > probes_->size() || (*probes_)[line - 1].empty()) continue;
-    (*probes_)[line - 1].clear();
-    dropped = true;
+    ours = true;
+  }
+  // Where no error says which probe it is, they all go.
+  bool dropped = false;
+  for (std::size_t i = 0; ours && i < probes_->size(); ++i) {
+    if (lines.empty() || lines.contains(i + 1))
+      dropped = !std::exchange((*probes_)[i], "").empty() || dropped;
   }
   return dropped;
 }
@@ -217,6 +222,17 @@ bool Unit::toolkit_mentions(std::string_view word) const {
   return std::ranges::any_of(observer_.files(), [&](const auto& file) {
     return in_toolkit(file.first) && contains(file.second.text, word);
   });
+}
+
+std::vector<Observer::File> Unit::files() const {
+  std::vector<Observer::File> files;
+  for (const Observation& input : inputs()) files.push_back(observer_.files().at(input.path));
+  return files;
+}
+
+void Unit::use_precompiled(std::string flag, const std::vector<Observer::File>& files) {
+  precompiled_ = std::move(flag);
+  observer_.inherit(files);
 }
 
 std::vector<Observation> Unit::inputs() const {

@@ -31,7 +31,7 @@ public:
     std::size_t slots = 0;
     /// Called once the user's files have been read.
     std::function<std::vector<std::string>()> probes{};
-    /// Leave out the flags that silence warnings or make errors of them.
+    /// Leave out the flags that silence warnings or change their severity.
     bool plain_warnings = false;
   };
   struct Result {
@@ -59,6 +59,13 @@ public:
   [[nodiscard]] bool has_read(std::string_view path_end) const;
   [[nodiscard]] bool toolkit_mentions(std::string_view word) const;
   [[nodiscard]] std::vector<Observation> inputs() const;
+  /// Those of inputs(), with their text.
+  [[nodiscard]] std::vector<Observer::File> files() const;
+  /// Before the first compile, which then uses the precompiled header that `flag` names.
+  void use_precompiled(std::string flag, const std::vector<Observer::File>& files);
+  /// Tries no other prelude than the usual one.
+  void keep_prelude() { prelude_settled_ = true; }
+  [[nodiscard]] bool has_usual_prelude() const { return !prelude_changed_; }
   [[nodiscard]] const Job& job() const { return job_; }
   [[nodiscard]] const std::string& target() const { return target_; }
 
@@ -77,6 +84,8 @@ private:
   Prelude prelude_;
   /// Once a compile has succeeded, later passes keep its prelude.
   bool prelude_settled_ = false;
+  bool prelude_changed_ = false;
+  std::string precompiled_;
   std::map<std::string, std::optional<std::string>, std::less<>> headers_;
 
   const Request* request_ = nullptr;

@@ -75,11 +75,6 @@ TEST_CASE_FIXTURE(test::Scratch,
       compile("int x = " + std::string(depth, '(') + '1' + std::string(depth, ')') + ';'),
       CompileError);
 
-  std::string endless = "#define M0\n";
-  for (int i = 1; i < 60; ++i) {
-    const std::string inner = " M" + std::to_string(i - 1);
-    endless.append("#define M").append(std::to_string(i)).append(inner).append(inner).append("\n");
-  }
-  CHECK_ERROR(CompileError, compile(endless + "M59"), "3000 ms", "compile_time_limit");
+  CHECK_ERROR(CompileError, compile(test::endless_source()), "3000 ms", "compile_time_limit");
   CHECK(compile("__global__ void k() {}").kernels.size() == 1);
 }

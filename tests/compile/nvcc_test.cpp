@@ -165,6 +165,12 @@ TEST_CASE_FIXTURE(Files, "nvcc's flags are translated, dropped or refused") {
             .arch == "compute_90");
   accepts("static_assert(A + B + F(1, 2) == 6 && sizeof(S) == 4);",
           {.flags = {"-DA=1,B=2,F(x,y)=x+y", "-DS=\"a,b\"", "-m", "64"}});
+  accepts("#include <cuda/std/climits>\n__global__ void k(int*) {}",
+          {.flags = {"-Werror", "all-warnings"}});
+  CHECK_ERROR(
+      CompileError,
+      compile_text("__global__ void k() { int unused; }", {.flags = {"-Werror=all-warnings"}}),
+      "unused");
   CHECK_ERROR(ArgumentError, compile_text("", {.flags = {"-m32"}}), "-m32 cannot be honoured");
   CHECK_ERROR(ArgumentError, compile_text("", {.flags = {"-Xcompiler=-Wall,-DX=1"}}),
               "-DX=1 cannot be honoured");

@@ -48,7 +48,7 @@ TEST_CASE_FIXTURE(test::Project, "cooperative, cluster and programmatic launches
     #if __CUDA_ARCH__ >= 900
     __global__ void width(unsigned* n) { *n = cg::this_cluster().num_blocks(); }
     __global__ void __cluster_dims__(2) fixed(unsigned* n) { *n = gridDim.x; }
-    __global__ void first(unsigned* n) { asm volatile("griddepcontrol.launch_dependents;"); __nanosleep(500000); *n = 7; }
+    __global__ void first(unsigned* n) { cudaTriggerProgrammaticLaunchCompletion(); __nanosleep(500000); *n = 7; }
     __global__ void second(unsigned* n) { cudaGridDependencySynchronize(); *n *= 2; }
     #endif
   )");

@@ -127,3 +127,35 @@ TEST_CASE_FIXTURE(test::Cases, "case names, and ready-made images") {
     CHECK_ERROR(DriverError, loader.load("old.cubin").native(), "built for sm_75");
   }
 }
+
+TEST_CASE_FIXTURE(test::Project, "a refresh lets work in flight finish, and variables start anew") {
+  write(
+      "k.cu",
+      "#include \"n.h\"\n__device__ int calls = 100;\n__global__ void k(int* out) {\n"
+      "  for (long long start = clock64(); clock64() - start < WAIT;) {}\n  *out = N + ++calls; }");
+  write("n.h", "#define N 1000\n#define WAIT 1000000000");
+  const Module module = loader.load("k");
+  const Kernel kernel = module.kernel("k");
+  Vector<int> before{0};
+  Vector<int> after{0};
+  kernel.launch({}, before);
+  write("n.h", "#define N 2000\n#define WAIT 0");
+  REQUIRE(module.refresh());
+  kernel.launch({}, after);
+  CHECK(before[0] == 1101);
+  CHECK(after[0] == 2101);
+  CHECK(module.variable<int>("calls").get() == 101);
+}
+
+TEST_CASE_FIXTURE(test::Project, "variables work in an image that has lost its unused constants") {
+  const Module module = load(
+      "#include <cuda/std/limits>\n__device__ int idle = 3; __device__ int target = 4; __device__ "
+      "int* via = &target;\n"
+      "__constant__ int scale = 10; __managed__ int managed = 200;\n"
+      "__global__ void k(int* o) { const bool* volatile b = &cuda::std::true_type::value; *o = "
+      "*via * scale + *b + managed; }");
+  Vector<int> out{0};
+  module.kernel("k").launch({}, out);
+  CHECK(out[0] == 241);
+  CHECK(module.variable<int>("idle").get() == 3);
+}

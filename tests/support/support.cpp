@@ -103,6 +103,15 @@ std::vector<std::string> signatures(const cukiln::Compiled& compiled) {
   return all;
 }
 
+std::string endless_source() {
+  std::string text = "#define M0\n";
+  for (int i = 1; i < 60; ++i) {
+    const std::string inner = " M" + std::to_string(i - 1);
+    text.append("#define M").append(std::to_string(i)).append(inner).append(inner).append("\n");
+  }
+  return text + "M59";
+}
+
 std::vector<int> workers_of(int parent) {
   std::vector<int> found;
   for (const auto& entry : fs::directory_iterator("/proc")) {

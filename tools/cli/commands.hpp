@@ -28,6 +28,7 @@ struct BindingsCommand {
 int bindings(const BindingsCommand& command);
 int compile(const CompileCommand& command);
 int doctor();
+int watch(const std::string& file, CompileOptions options);
 
 /// On a command line, a file that is here is the one that is meant, whatever CUKILN_PATH holds.
 std::filesystem::path as_named(const std::string& file);

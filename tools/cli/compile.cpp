@@ -8,8 +8,12 @@
 
 #include <nlohmann/json.hpp>
 
+#include <unistd.h>
+
+#include <algorithm>
 #include <fstream>
 #include <iostream>
+#include <thread>
 
 namespace cukiln::cli {
 namespace {
@@ -67,6 +71,20 @@ CompileOptions options_for(const CompileCommand& command) {
   return options;
 }
 
+/// On a terminal, until the file at `awaited` is done.
+void show_progress(const std::vector<std::future<Compiled>>& pending, std::size_t awaited,
+                   const std::vector<std::string>& files) {
+  using namespace std::chrono_literals;
+  if (files.size() < 2 || ::isatty(STDERR_FILENO) == 0) return;
+  while (pending[awaited].wait_for(50ms) != std::future_status::ready) {
+    const auto done = std::ranges::count_if(pending, [](const auto& one) {
+      return !one.valid() || one.wait_for(0s) == std::future_status::ready;
+    });
+    std::cerr << fmt::format("\r[{}/{}] {}\x1b[K", done, files.size(), files[awaited]);
+  }
+  std::cerr << "\r\x1b[K";
+}
+
 void write_image(const std::string& path, const Compiled& compiled) {
   if (path.ends_with(".ptx") != compiled.arch.starts_with("compute_")) {
     throw ArgumentError(
@@ -90,10 +108,21 @@ void write_file(const std::string& path, std::string_view bytes) {
 int compile(const CompileCommand& command) {
   const CompileOptions options = options_for(command);
   const Loader loader;
+  const std::vector<std::string>& files = command.files;
+  // Each is a thread, so only enough are started to keep every core busy behind a slow file.
+  const std::size_t window = std::size_t{8} * std::max(std::thread::hardware_concurrency(), 1U);
+  std::vector<std::future<Compiled>> pending;
   int status = success;
-  for (const std::string& file : command.files) {
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    while (pending.size() < std::min(files.size(), i + window)) {
+      pending.push_back(std::async(std::launch::async, [&, next = pending.size()] {
+        return loader.compile(as_named(files[next]), options);
+      }));
+    }
+    show_progress(pending, i, files);
+    const std::string& file = files[i];
     try {
-      const Compiled compiled = loader.compile(as_named(file), options);
+      const Compiled compiled = pending[i].get();
       std::cerr << compiled.log;
       if (!command.output.empty()) write_image(command.output, compiled);
       command.json ? print_json(to_json(compiled)) : print_text(file, compiled);

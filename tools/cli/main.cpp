@@ -66,6 +66,12 @@ int run(int argc, char** argv) {
   bindings->add_option("--depfile", bound.depfile, "Write the files read as a Make rule")
       ->needs(output);
 
+  std::string watched;
+  CLI::App* watch = app.add_subcommand(
+      "watch", "Compile a file at each save, and show its diagnostics, registers and spills");
+  watch->add_option("FILE", watched, "A path, or a name on CUKILN_PATH")->required();
+  add_compile_options(*watch, command.options);
+
   app.add_subcommand("doctor", "Check the driver, GPUs, NVRTC, headers and cache folder");
 
   char** const separator = std::find(argv, argv + argc, std::string_view("--"));
@@ -76,6 +82,7 @@ int run(int argc, char** argv) {
     return app.exit(error) == 0 ? cli::success : cli::trouble;
   }
   bound.options.flags = command.options.flags;
+  if (*watch) return cli::watch(watched, command.options);
   if (*bindings) return cli::bindings(bound);
   return *compile ? cli::compile(command) : cli::doctor();
 }

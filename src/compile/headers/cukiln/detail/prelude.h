@@ -32,6 +32,12 @@ typedef unsigned long long u_int64_t;
 #define BYTE_ORDER 1234
 #define __SIZEOF_POINTER__ 8
 
+// For programmatic dependent launches. NVRTC has them only in <cuda_device_runtime_api.h>.
+namespace __ck_c {
+__CK_FUNCTION void cudaGridDependencySynchronize() { asm volatile("griddepcontrol.wait;" ::: "memory"); }
+__CK_FUNCTION void cudaTriggerProgrammaticLaunchCompletion() { asm volatile("griddepcontrol.launch_dependents;"); }
+}
+
 // Under nvcc int64_t is long, so these mixtures are one type there.
 namespace __ck_c {
 template <class, class> struct __twins {};

@@ -1,0 +1,132 @@
+#include "fake_driver/fake_driver.hpp"
+#include "support/support.hpp"
+
+#include <condition_variable>
+#include <deque>
+#include <thread>
+
+using namespace cukiln;
+namespace fs = std::filesystem;
+
+namespace {
+
+struct Reloading : test::Project {
+  fake::State& driver = fake::reset();
+  const fs::path source = write("k.cu",
+                                "#include <n.h>\n__global__ void k(T* o) { *o = N; }\ntemplate "
+                                "<int> __global__ void late(int* o) { *o = N; }");
+  const fs::path header = write("second/n.h", "#define T int\n#define N 111");
+  Module module = loader.load(
+      "k", {.include_paths = {root() / "first/inc", root() / "second"}, .arch = "compute_90"});
+  Kernel kernel = module.kernel("k");
+
+  [[nodiscard]] bool runs(const Kernel& which, const std::string& value) const {
+    which.launch({}, nullptr);
+    return test::has(driver.work.back().image, ", " + value + ';');
+  }
+};
+
+/// What a Watch reports: "new code", or the failure.
+class Reports {
+public:
+  void operator()(const Error* failure) {
+    const std::lock_guard lock(mutex_);
+    reports_.emplace_back(failure ? failure->what() : "new code");
+    arrived_.notify_all();
+  }
+  /// Whether one that has `part` comes. Others may come first, from a file that was half written.
+  bool await(const std::string& part) {
+    std::unique_lock lock(mutex_);
+    const bool found = arrived_.wait_for(lock, std::chrono::minutes(1), [&] {
+      return !reports_.empty() && test::has(reports_.back(), part);
+    });
+    reports_.clear();
+    return found;
+  }
+
+private:
+  std::mutex mutex_;
+  std::condition_variable arrived_;
+  std::deque<std::string> reports_;
+};
+
+}  // namespace
+
+TEST_CASE_FIXTURE(
+    Reloading,
+    "refresh switches existing handles, and keeps the old code for what may still use it") {
+  const Kernel late = module.kernel("late<1>");
+  CHECK(!module.refresh());
+  CHECK(runs(kernel, "111"));
+  CHECK(module.constant<int>("N") == 111);
+  write(header, "#define T int\n#define N 222");
+  CHECK(module.refresh());
+  CHECK(runs(kernel, "222"));
+  CHECK(runs(late, "222"));
+  CHECK(module.constant<int>("N") == 222);
+  CHECK(driver.modules_unloaded == 0);
+  CHECK(!module.refresh());
+}
+
+TEST_CASE_FIXTURE(Reloading, "a compile error or a changed signature keeps the old code") {
+  write(header, "#define T int\n#define N oops");
+  CHECK_ERROR(CompileError, module.refresh(), "oops");
+  CHECK(runs(kernel, "111"));
+  write(header, "#define T float\n#define N 222");
+  CHECK_ERROR(ArgumentError, module.refresh(), "no k(int*)", "but k(float*)");
+  CHECK(runs(kernel, "111"));
+  fs::remove(source);
+  CHECK_ERROR(NotFoundError, module.refresh(), "k.cu");
+  CHECK(runs(kernel, "111"));
+}
+
+TEST_CASE_FIXTURE(Reloading, "launches go on while another thread refreshes") {
+  std::atomic<bool> done = false;
+  std::jthread launcher([&] {
+    for (; !done; std::this_thread::sleep_for(std::chrono::milliseconds(1)))
+      kernel.launch({}, nullptr);
+  });
+  for (const std::string value : {"222", "333", "444"}) {
+    write(header, "#define T int\n#define N " + value);
+    CHECK(module.refresh());
+  }
+  done = true;
+  launcher.join();
+  CHECK(runs(kernel, "444"));
+}
+
+TEST_CASE_FIXTURE(Reloading, "a watch sees each way in which an input can change") {
+  Reports reports;
+  const Watch watch(module, std::ref(reports));
+  const auto then_runs = [&](const std::string& value) {
+    return reports.await("new code") && runs(kernel, value);
+  };
+  write(header, "#define T int\n#define N 222");
+  CHECK(then_runs("222"));
+  fs::rename(write("saved.tmp", "#define T int\n#define N 333"), header);
+  CHECK(then_runs("333"));
+  const auto shadow = write("first/inc/n.h", "#define T int\n#define N 444");
+  CHECK(then_runs("444"));
+
+  // Only the compile that failed knows of this header.
+  write(shadow, "#define T int\n#include \"new.h\"");
+  CHECK(reports.await("new.h"));
+  CHECK(runs(kernel, "444"));
+  fs::create_symlink(write("elsewhere/real.h", "#define N 555"), root() / "first/inc/new.h");
+  CHECK(then_runs("555"));
+  write("elsewhere/real.h", "#define N 666");
+  CHECK(then_runs("666"));
+}
+
+TEST_CASE_FIXTURE(test::Scratch, "cukiln watch prints errors, registers and spills at each save") {
+  write("k.cu", "oops");
+  const auto result = test::run(*this, R"(cukiln watch k.cu --arch sm_90 >log & watcher=$!
+    await() { for i in $(seq 600); do grep -q "$1" log && break; sleep 0.1; done; }
+    await 'error'
+    echo '__global__ void k(int* o) { *o = 1; }' >k.cu
+    await 'registers'
+    kill $watcher; cat log)");
+  test::check_has(result.out, {"k.cu does not compile", "k.cu: compiled in",
+                               " registers, 0 bytes of spill stores"});
+  CHECK(!test::has(result.out, "k: 0 registers"));
+}

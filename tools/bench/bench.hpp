@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cukiln/cukiln.hpp>
+
+#include <algorithm>
+#include <chrono>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace bench {
+
+namespace fs = std::filesystem;
+
+/// In milliseconds.
+double timed(auto&& action) {
+  const auto start = std::chrono::steady_clock::now();
+  action();
+  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
+      .count();
+}
+
+inline double median(std::vector<double> values) {
+  std::ranges::sort(values);
+  return values.at(values.size() / 2);
+}
+
+std::string read_text(const fs::path& path);
+
+/// NVRTC in this process, as a program would call it by hand.
+class RawNvrtc {
+public:
+  RawNvrtc();
+  /// A cubin for the current device.
+  [[nodiscard]] std::string compile(const fs::path& file, const std::string& text,
+                                    const std::vector<std::string>& extra = {}) const;
+
+private:
+  void* library_;
+  std::vector<std::string> flags_;
+};
+
+/// Takes one measurement, named by `args[0]`, in this process. Gives the numbers for its row.
+std::vector<double> measure_load(const std::vector<std::string>& args);
+std::vector<double> measure_launches(const fs::path& folder);
+std::vector<double> measure_fusion(const fs::path& folder);
+
+}  // namespace bench

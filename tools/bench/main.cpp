@@ -1,0 +1,155 @@
+// Measures cukiln beside the raw driver, raw NVRTC and CuPy. Run it from the checkout, on a GPU.
+// With arguments it takes one measurement, which is how each gets a new process.
+
+#include "base/text.hpp"
+#include "bench.hpp"
+#include "cache/store.hpp"
+
+#include <cstdio>
+#include <fstream>
+#include <iostream>
+#include <memory>
+#include <thread>
+
+using namespace bench;
+using cukiln::detail::join;
+
+namespace {
+
+std::string shell_word(std::string_view word) {
+  return '\'' + cukiln::detail::replace_all(word, "'", "'\\''") + '\'';
+}
+
+/// The medians of the numbers that the command prints. Empty if it fails.
+std::vector<double> run(const std::string& command, int repeats) {
+  std::vector<std::vector<double>> columns;
+  for (int i = 0; i < repeats; ++i) {
+    FILE* output = ::popen(command.c_str(), "r");
+    std::size_t column = 0;
+    for (double number = 0; std::fscanf(output, "%lf", &number) == 1; ++column) {
+      columns.resize(std::max(columns.size(), column + 1));
+      columns[column].push_back(number);
+    }
+    if (::pclose(output) != 0) return {};
+  }
+  std::vector<double> medians;
+  std::ranges::transform(columns, std::back_inserter(medians), median);
+  return medians;
+}
+
+struct Workload {
+  fs::path file;
+  std::string kernel;
+  std::string symbol;
+  fs::path cache;
+
+  [[nodiscard]] std::vector<double> own(const std::string& what, int repeats) const {
+    auto numbers = run(
+        fmt::format("{} {} {} {} {} {}", shell_word(fs::read_symlink("/proc/self/exe").native()),
+                    what, shell_word(file.native()), kernel, symbol, shell_word(cache.native())),
+        repeats);
+    if (numbers.empty()) throw cukiln::Error("the measurement " + what + " failed");
+    return numbers;
+  }
+  [[nodiscard]] std::vector<double> cupy(const std::string& what, int repeats) const {
+    return run(fmt::format("python3 tools/bench/cupy_load.py {} {} {} 2>/dev/null", what,
+                           shell_word(file.native()), kernel),
+               repeats);
+  }
+};
+
+void row(std::string_view step, std::string_view unit, double ours, double baseline,
+         const std::vector<double>& cupy = {}) {
+  std::cout << fmt::format("| {} | {:.4g} {} | {:.4g} {} | {:.3g} | {} |", step, ours, unit,
+                           baseline, unit, ours / baseline,
+                           cupy.empty() ? ""
+                                        : fmt::format("{:.4g} {}, {:.3g} times ours", cupy[0], unit,
+                                                      cupy[0] / ours))
+            << std::endl;
+}
+
+void loads(const std::string& name, const Workload& workload, int repeats) {
+  row("miss, " + name, "ms", workload.own("miss", repeats)[0], workload.own("raw-miss", repeats)[0],
+      workload.cupy("miss", 3));
+  const auto hit = workload.own("hit", 9);
+  row("hit, " + name, "ms", hit[0], workload.own("raw-hit", 9)[0], workload.cupy("hit", 3));
+  std::cout << fmt::format("| memory added by that hit | {:.1f} MB | | | |\n", hit[1]);
+}
+
+/// A kernel that reads `count` headers, and misses each once first.
+Workload many_headers(const fs::path& folder, int count) {
+  const fs::path root = folder / std::to_string(count);
+  fs::create_directories(root / "inc/parts");
+  fs::create_directories(root / "inc/inc/parts");
+  std::ofstream all(root / "inc/all.h");
+  for (int i = 0; i < count; ++i) {
+    std::ofstream(root / fmt::format("inc/parts/{}.h", i))
+        << fmt::format("#if __has_include(\"../inc/parts/{0}.h\")\n#endif\nstruct S{0};\n", i);
+    all << fmt::format("#include \"parts/{}.h\"\n", i);
+  }
+  std::ofstream(root / "k.cu") << "#include \"inc/all.h\"\n__global__ void k() {}\n";
+  return {root / "k.cu", "k", "_Z1kv", folder / "cache"};
+}
+
+void report(const fs::path& folder) {
+  fs::copy("kernels", folder, fs::copy_options::recursive);
+  const Workload small{folder / "saxpy.cu", "saxpy", "_Z5saxpyifPKfPf", folder / "cache"};
+  const Workload heavy{folder / "bench/heavy.cu", "heavy", "_Z5heavyPK6__halfPf", folder / "cache"};
+  const Workload few = many_headers(folder, 611);
+  const Workload many = many_headers(folder, 6110);
+  std::this_thread::sleep_for(std::chrono::seconds(2));  // until the cache trusts the files' stamps
+
+  std::cout << "| Step | cukiln | Baseline | Ratio | CuPy |\n| --- | --- | --- | --- | --- |\n";
+  loads("small", small, 9);
+  loads("heavy", heavy, 3);
+  row("heavy, after an edit to its body", "ms", heavy.own("edit", 1)[0],
+      heavy.own("raw-edit", 1)[0]);
+  row("16 heavy kernels", "ms", heavy.own("many", 1)[0], heavy.own("raw-many", 1)[0]);
+
+  const auto launch = small.own("launch", 3);
+  row("launch", "ns", launch[1], launch[0]);
+  row("launch, two Vectors", "ns", launch[2], launch[0]);
+  std::cout << fmt::format(
+      "| launch, driver doing nothing | {:.1f} ns; {:.1f} with Vectors | {:.1f} ns | | |\n"
+      "| allocations in those launches | {} | | | |\n",
+      launch[5], launch[6], launch[4], launch[3]);
+  const auto fusion = small.own("fusion", 1);
+  row("DeviceMatrix expression", "GB/s", fusion[1], fusion[0]);
+
+  (void)few.own("miss", 1);
+  (void)many.own("miss", 1);
+  row("hit, 6,110 headers against 611", "ms", many.own("hit", 9)[0], few.own("hit", 9)[0]);
+  const double nearly_empty = small.own("hit", 15)[0];
+  cukiln::detail::Store store(small.cache);
+  for (int i = 0; i < 100'000; ++i)
+    store.put({"artifact", cukiln::detail::hash_bytes(std::to_string(i))}, "filler");
+  row("hit, small, among 100,000 entries against few", "ms", small.own("hit", 15)[0], nearly_empty);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  const std::vector<std::string> args(argv + 1, argv + argc);
+  std::string folder;
+  int status = 0;
+  try {
+    cukiln::StreamView().synchronize();
+    if (args.empty()) {
+      folder = fs::temp_directory_path() / "cukiln-bench.XXXXXX";
+      if (!::mkdtemp(folder.data())) throw cukiln::Error("no scratch folder could be made");
+      report(folder);
+    } else {
+      const fs::path place = fs::path(args.at(1)).parent_path();
+      std::cout << join(args[0] == "launch"   ? measure_launches(place)
+                        : args[0] == "fusion" ? measure_fusion(place)
+                                              : measure_load(args),
+                        " ")
+                << '\n';
+    }
+  } catch (const std::exception& error) {
+    std::cerr << "bench: " << error.what() << '\n';
+    status = 1;
+  }
+  if (!folder.empty()) fs::remove_all(folder);
+  return status;
+}
