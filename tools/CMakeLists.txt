@@ -17,4 +17,6 @@ if(CUKILN_BUILD_TESTS)
   file(GLOB sources CONFIGURE_DEPENDS bench/*.cpp)
   add_executable(cukiln_bench ${sources})
   target_link_libraries(cukiln_bench PRIVATE cukiln_whole Eigen3::Eigen)
+  # It times nothing itself, and g++ 13 misjudges fmt 9 when it optimises it.
+  set_source_files_properties(bench/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 endif()

@@ -124,7 +124,7 @@ void many_with_cukiln(const Subject& subject, const cukiln::Loader& loader) {
   modules.reserve(many);
   for (int i = 0; i < many; ++i)
     modules.push_back(loader.load_async(
-        subject.file, {.defines = {{"N", i}}, .rebuild = cukiln::Rebuild::always}));
+        subject.file, {.defines = {{"VARIANT", i}}, .rebuild = cukiln::Rebuild::always}));
   for (auto& module : modules) (void)module.get().kernel(subject.kernel).native();
 }
 
@@ -134,7 +134,8 @@ void many_with_nvrtc(const Subject& subject) {
   cubins.reserve(many);
   for (int i = 0; i < many; ++i) {
     cubins.push_back(std::async(std::launch::async, [&, i] {
-      return nvrtc.compile(subject.file, read_text(subject.file), {"-DN=" + std::to_string(i)});
+      return nvrtc.compile(subject.file, read_text(subject.file),
+                           {"-DVARIANT=" + std::to_string(i)});
     }));
   }
   for (auto& cubin : cubins) subject.load_raw(cubin.get());

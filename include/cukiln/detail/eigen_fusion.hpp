@@ -89,8 +89,10 @@ struct Fused {
   std::string body;
   int values = 0;
 
+  std::string new_name() { return std::string("v").append(std::to_string(values++)); }
+
   std::string operand(const std::string& scalar, bool is_matrix) {
-    std::string name = "v" + std::to_string(values++);
+    std::string name = new_name();
     parameters += (parameters.empty() ? "" : ", ") + scalar + ' ' + name;
     operand_types += ", " + (is_matrix ? "const " + scalar + '*' : scalar);
     return name;
@@ -100,7 +102,7 @@ struct Fused {
   std::string step(const std::string& a, const std::string& b) {
     static_assert(formula<Functor> != nullptr,
                   "this coefficient-wise function cannot run on the device");
-    std::string name = "v" + std::to_string(values++);
+    std::string name = new_name();
     body += scalar_name<Scalar>() + ' ' + name + " = [](auto a, auto b) { return " +
             formula<Functor> + "; }(" + a + ", " + b + ");\n";
     return name;
