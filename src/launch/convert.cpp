@@ -76,21 +76,22 @@ void store_floating(const Step& step, Slot& slot) {
                        " is null or empty, but the kernel takes a reference");
 }
 
-}  // namespace
-
-void convert(const KernelRecord& kernel, const Plan& plan, Slot* slots, void** params) {
+/// Converts from argument `first` on, in every way that there is, and gathers all that is wrong.
+[[gnu::noinline]] void convert_rest(const KernelRecord& kernel, const Plan& plan, Slot* slots,
+                                    void** params, std::size_t first) {
   static_assert(sizeof(Slot) == sizeof(Uint128) && sizeof(Slot) == sizeof(View<int>));
   std::vector<std::string> complaints;
-  for (std::size_t i = 0; const Step& step : plan.steps) {
+  for (std::size_t i = first; i < plan.steps.size(); ++i) {
+    const Step& step = plan.steps[i];
     Slot& slot = slots[i];
     params[i] = &slot;
     if (step.op == Step::Op::copy) {
       params[i] = const_cast<void*>(slot.address);
-    } else if (step.op == Step::Op::integer) {
+    } else if (step.op == Step::Op::integer || step.op == Step::Op::narrow_64) {
       const WideInteger value = load_integer(step, slot.address);
       if (!fits(value, step)) complain(kernel, i, value, complaints);
       std::memcpy(&slot, &value.bits, sizeof slot);  // little-endian, so any width starts here
-    } else if (step.op == Step::Op::to_floating) {
+    } else if (step.op == Step::Op::to_floating || step.op == Step::Op::double_to_float) {
       step.to_size == sizeof(float) ? store_floating<float>(step, slot)
                                     : store_floating<double>(step, slot);
     } else if (step.needs_element) {
@@ -98,9 +99,30 @@ void convert(const KernelRecord& kernel, const Plan& plan, Slot* slots, void** p
           step.op == Step::Op::vector ? static_cast<const Mirror*>(slot.address) : nullptr;
       if (!slot.address || (mirror && mirror->size() == 0)) complain_of_null(kernel, i, complaints);
     }
-    ++i;
   }
   if (!complaints.empty()) refuse_launch(kernel, complaints);
+}
+
+}  // namespace
+
+void convert(const KernelRecord& kernel, const Plan& plan, Slot* slots, void** params) {
+  const Step* const steps = plan.steps.data();
+  for (std::size_t i = 0, count = plan.steps.size(); i < count; ++i) {
+    const Step& step = steps[i];
+    Slot& slot = slots[i];
+    if ((step.op == Step::Op::slot || step.op == Step::Op::vector) && !step.needs_element) {
+      params[i] = &slot;
+    } else if (step.op == Step::Op::copy ||
+               (step.op == Step::Op::narrow_64 &&
+                load<std::uint64_t>(slot.address) - step.lowest <= step.span)) {
+      params[i] = const_cast<void*>(slot.address);
+    } else if (step.op == Step::Op::double_to_float) {
+      const auto value = static_cast<float>(load<double>(slot.address));
+      params[i] = std::memcpy(&slot, &value, sizeof value);
+    } else {
+      return convert_rest(kernel, plan, slots, params, i);
+    }
+  }
 }
 
 bool convert_constant(const Constant& constant, const HostType& type, void* value) {

@@ -63,6 +63,7 @@ void DeviceCopy::upload(CUstream_st* stream) {
   const std::span<const std::byte> bytes = host_.stage(true);
   if (reshaped_) {
     tables_.clear();
+    size_ = host_.size();
     if (bytes.size() != bytes_ || !memory_.context()) {
       memory_ = Resource();
       memory_ = allocate(std::max<std::size_t>(bytes.size(), 1), 1);
@@ -77,6 +78,7 @@ void DeviceCopy::upload(CUstream_st* stream) {
 }
 
 void DeviceCopy::download() {
+  ready_ = Access::none;
   const ContextScope scope(memory_);
   if (!scope.alive()) throw ArgumentError("a Vector's newest values were lost with its context");
   const std::span<std::byte> bytes = host_.stage(false);
@@ -110,6 +112,9 @@ void DeviceCopy::after_launch(const Step& step, CUstream_st* stream) {
   const std::lock_guard lock(mutex_);
   if (step.writes) host_.host_stale.store(true, std::memory_order_release);
   uses_.add(stream, step.writes);
+  ready_ = stream || !host_.bounds.empty() ? Access::none
+           : step.writes                   ? Access::write
+                                           : Access::read;
 }
 
 Mirror::Mirror(std::size_t depth)
@@ -127,6 +132,7 @@ void Mirror::reshape() {
     throw ArgumentError("a Vector cannot change its size while a read() or write() span is open");
   }
   fetch();
+  device->ready_.store(DeviceCopy::Access::none, std::memory_order_relaxed);
   device->stale_ = device->reshaped_ = true;
   device->host_rows_.clear();
 }
@@ -142,6 +148,7 @@ void* Mirror::open(bool write) {
   }
   ++(write ? device->writers_ : device->readers_);
   if (write) device->stale_ = true;
+  device->ready_ = DeviceCopy::Access::none;
   return bounds.empty() ? static_cast<void*>(host_bytes().data()) : rows.data() + root_words;
 }
 

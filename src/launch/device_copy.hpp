@@ -21,8 +21,19 @@ public:
   Slot before_launch(const Step& step, CUstream_st* stream);
   void after_launch(const Step& step, CUstream_st* stream);
 
+  /// Whether those three would change nothing for a launch on the default stream, as is so from the
+  /// second of a run of them. It takes no lock.
+  [[nodiscard]] bool is_ready(const Step& step, std::uint64_t context) const {
+    const Access access = step.writes ? Access::write : Access::read;
+    return ready_.load(std::memory_order_acquire) >= access && !step.layout.by_reference &&
+           memory_.context_id() == context;
+  }
+  [[nodiscard]] Slot ready_slot() const { return {memory_.get<void>(), size_}; }
+
 private:
   friend class Mirror;
+
+  enum class Access : std::uint8_t { none, read, write };
 
   struct Table {
     VectorLayout layout;
@@ -37,6 +48,8 @@ private:
   std::mutex mutex_;
   Resource memory_;
   std::size_t bytes_ = 0;
+  std::size_t size_ = 0;
+  std::atomic<Access> ready_ = Access::none;
   std::vector<Table> tables_;
   StreamUses uses_;
   bool stale_ = true;

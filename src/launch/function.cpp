@@ -9,17 +9,6 @@
 namespace cukiln::detail {
 namespace {
 
-std::uint64_t volume(const Dim3& size) { return std::uint64_t{size.x} * size.y * size.z; }
-
-/// Zero wraps round, and so is outside too.
-bool within(const Dim3& size, const Dim3& limit) {
-  return size.x - 1 < limit.x && size.y - 1 < limit.y && size.z - 1 < limit.z;
-}
-
-bool has_attributes(const LaunchConfig& config) {
-  return config.cooperative || config.programmatic || config.cluster.given();
-}
-
 std::string text(const Dim3& size) { return fmt::format("{} x {} x {}", size.x, size.y, size.z); }
 
 }  // namespace
@@ -103,10 +92,7 @@ Function::Shape Function::prepare(const LaunchConfig& config) {
     allow_shared(config.shared_bytes);
   const Shape shape = config.threads ? cover(config) : Shape{config.grid, config.block};
   if (config.threads == 0U) return shape;
-  if (!within(shape.grid, max_grid_) || !within(shape.block, max_block_) ||
-      volume(shape.block) > static_cast<unsigned>(attributes_.max_block_threads)) {
-    refuse(shape);
-  }
+  if (!allows(shape.grid, shape.block)) refuse(shape);
   if (has_attributes(config)) [[unlikely]]
     prepare_attributes(shape, config);
   return shape;
@@ -184,16 +170,13 @@ void Function::refuse(const Shape& shape) const {
 }
 
 void Function::launch(const Shape& shape, const LaunchConfig& config, void** params) const {
-  const auto& [grid, block] = shape;
-  const int result = has_attributes(config)
-                         ? launch_with_attributes(shape, config, params)
-                         : driver().launch(function_, grid.x, grid.y, grid.z, block.x, block.y,
-                                           block.z, static_cast<unsigned>(config.shared_bytes),
-                                           config.stream.native(), params, nullptr);
-  if (result != 0) [[unlikely]] {
-    throw_driver_error(result, "launching " + kernel_.name,
-                       "if an earlier kernel faulted, CUKILN_DEBUG=1 tells which");
-  }
+  if (!has_attributes(config)) return launch_plain(shape.grid, shape.block, config, params);
+  if (const int result = launch_with_attributes(shape, config, params); result != 0) failed(result);
+}
+
+void Function::failed(int result) const {
+  throw_driver_error(result, "launching " + kernel_.name,
+                     "if an earlier kernel faulted, CUKILN_DEBUG=1 tells which");
 }
 
 }  // namespace cukiln::detail

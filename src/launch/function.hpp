@@ -27,10 +27,39 @@ public:
   void launch(const Shape& shape, const LaunchConfig& config, void** params) const;
 
   unsigned resident_blocks(const Dim3& block, std::size_t shared_bytes);
+  /// Whether `config` can go to the driver as it is, which most can.
+  [[nodiscard]] bool is_plain(const LaunchConfig& config) const {
+    return !config.threads && !has_attributes(config) &&
+           config.shared_bytes <= allowed_shared_.load(std::memory_order_acquire) &&
+           allows(config.grid, config.block);
+  }
+  void launch_plain(const Dim3& grid, const Dim3& block, const LaunchConfig& config,
+                    void** params) const {
+    const int result = driver().launch(function_, grid.x, grid.y, grid.z, block.x, block.y, block.z,
+                                       static_cast<unsigned>(config.shared_bytes),
+                                       config.stream.native(), params, nullptr);
+    if (result != 0) [[unlikely]]
+      failed(result);
+  }
+
   [[nodiscard]] CUfunc_st* native() const { return function_; }
   [[nodiscard]] const KernelAttributes& attributes() const { return attributes_; }
 
 private:
+  static bool has_attributes(const LaunchConfig& config) {
+    return config.cooperative || config.programmatic || config.cluster.given();
+  }
+  static std::uint64_t volume(const Dim3& size) { return std::uint64_t{size.x} * size.y * size.z; }
+  /// Zero wraps round, and so is outside too.
+  static bool within(const Dim3& size, const Dim3& limit) {
+    return size.x - 1 < limit.x && size.y - 1 < limit.y && size.z - 1 < limit.z;
+  }
+  [[nodiscard]] bool allows(const Dim3& grid, const Dim3& block) const {
+    return within(grid, max_grid_) && within(block, max_block_) &&
+           volume(block) <= static_cast<unsigned>(attributes_.max_block_threads);
+  }
+
+  [[noreturn]] void failed(int result) const;
   [[nodiscard]] int attribute(int which) const;
   void allow_shared(std::size_t bytes);
   unsigned best_block(std::size_t shared_bytes);

@@ -46,11 +46,27 @@ void launch_with_vectors(const Function& function, const Function::Shape& shape,
 
 }  // namespace
 
-void launch(Function& function, const LaunchConfig& config, const Call& call) {
-  convert(call.kernel, call.plan, call.slots, call.params);
+bool take_ready_vectors(const Call& call) {
+  const std::vector<Step>& steps = call.plan.steps;
+  const auto mirror = [&](std::size_t i) {
+    return static_cast<const Mirror*>(call.slots[i].address);
+  };
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    if (steps[i].op == Step::Op::vector &&
+        !(mirror(i) && mirror(i)->device->is_ready(steps[i], call.context)))
+      return false;
+  }
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    if (steps[i].op == Step::Op::vector) call.slots[i] = mirror(i)->device->ready_slot();
+  }
+  return true;
+}
+
+void prepare_and_launch(Function& function, const LaunchConfig& config, const Call& call) {
   const Function::Shape shape = function.prepare(config);
   if (shape.grid.x == 0) return;
-  if (call.plan.has_vectors) return launch_with_vectors(function, shape, config, call);
+  if (call.plan.has_vectors && (config.stream.native() || !take_ready_vectors(call)))
+    return launch_with_vectors(function, shape, config, call);
   function.launch(shape, config, call.params);
 }
 

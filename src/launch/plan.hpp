@@ -27,6 +27,9 @@ struct Step {
     slot,     // the slot's: a device pointer, or a View
     integer,  // to an integer that must hold it
     to_floating,
+    // The commonest of those two, in a few instructions.
+    narrow_64,  // from 64 bits, within `lowest` and `lowest + span`
+    double_to_float,
     vector,
   };
 
@@ -39,6 +42,8 @@ struct Step {
   bool needs_element = false;
   bool writes = false;
   VectorLayout layout{};
+  std::uint64_t lowest = 0;
+  std::uint64_t span = 0;
 };
 
 struct Plan {

@@ -57,6 +57,14 @@ Verdict plan_integer(const HostType& host, const TypeLevel& device, Step& step) 
   const bool same =
       host.size == device.size && step.to_signed == (host.form == Form::signed_integer);
   step.op = same ? Step::Op::copy : Step::Op::integer;
+  if (!same && host.size == 8 && device.size <= 8) {
+    const std::uint64_t largest =
+        ~std::uint64_t{0} >> (64 - 8 * device.size + (step.to_signed ? 1 : 0));
+    const bool from_signed = host.form == Form::signed_integer;
+    step.op = Step::Op::narrow_64;
+    step.lowest = from_signed && step.to_signed ? ~largest : 0;
+    step.span = std::min(largest, ~std::uint64_t{0} >> (from_signed ? 1 : 0)) - step.lowest;
+  }
   return std::nullopt;
 }
 
@@ -65,6 +73,8 @@ Verdict plan_floating(const HostType& host, const TypeLevel& device, Step& step)
                         (host.size <= sizeof(double) || *host.pointer == typeid(long double*));
   if (!floating && (!is_integer(host.form) || host.form == Form::boolean)) return Refusal{};
   step.op = floating && host.size == device.size ? Step::Op::copy : Step::Op::to_floating;
+  if (floating && host.size == sizeof(double) && device.size == sizeof(float))
+    step.op = Step::Op::double_to_float;
   return std::nullopt;
 }
 

@@ -19,12 +19,9 @@ std::uint64_t identify(CUstream_st* stream) {
 
 }  // namespace
 
-CUevent_st* StreamUses::event_after(Use& use, CUstream_st* stream) {
+void StreamUses::record(Use& use, CUstream_st* stream) {
   if (!use.event.context()) use.event = create_event(cu::event_without_timing);
-  if (!use.recorded)
-    check(driver().event_record(use.event.get<CUevent_st>(), stream), "recording an event");
-  use.recorded = true;
-  return use.event.get<CUevent_st>();
+  check(driver().event_record(use.event.get<CUevent_st>(), stream), "recording an event");
 }
 
 void StreamUses::wait_before(CUstream_st* stream, bool write) {
@@ -32,7 +29,8 @@ void StreamUses::wait_before(CUstream_st* stream, bool write) {
   const std::uint64_t id = identify(stream);
   for (Use& use : uses_) {
     if (use.stream == id || !(write || use.wrote)) continue;
-    check(driver().stream_wait(stream, event_after(use, nullptr), 0), "ordering two streams");
+    if (use.stream == default_stream) record(use, nullptr);
+    check(driver().stream_wait(stream, use.event.get<CUevent_st>(), 0), "ordering two streams");
   }
 }
 
@@ -43,13 +41,13 @@ void StreamUses::add(CUstream_st* stream, bool write) {
     // A write has waited for the others, and so stands for them.
     std::erase_if(uses_, [&](const Use& use) {
       return use.stream != id &&
-             (write || (use.recorded && driver().event_query(use.event.get<CUevent_st>()) == 0));
+             (write || (use.stream != default_stream &&
+                        driver().event_query(use.event.get<CUevent_st>()) == 0));
     });
   }
   Use& use = is_new ? uses_.emplace_back(Use{id}) : *std::ranges::find(uses_, id, &Use::stream);
   use.wrote = use.wrote || write;
-  use.recorded = false;
-  if (stream) event_after(use, stream);
+  if (stream) record(use, stream);
 }
 
 }  // namespace cukiln::detail

@@ -11,6 +11,8 @@ namespace cukiln::detail {
 
 /// Orders the uses of one piece of device memory across streams: a read follows the last write, and
 /// a write follows everything. It keeps events rather than streams, which their owners may destroy.
+/// The default stream outlives everything, so its event is recorded when one is needed, and further
+/// uses of the same kind on it need not be told.
 /// Not thread-safe. The memory's context must be current.
 class StreamUses {
 public:
@@ -25,11 +27,9 @@ private:
     std::uint64_t stream;
     bool wrote = false;
     Resource event{};
-    /// The default stream outlives everything, so its event is recorded only when one is needed.
-    bool recorded = false;
   };
 
-  static CUevent_st* event_after(Use& use, CUstream_st* stream);
+  static void record(Use& use, CUstream_st* stream);
 
   std::vector<Use> uses_;
 };

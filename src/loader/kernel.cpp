@@ -46,6 +46,10 @@ KernelState::Binding& KernelState::bind(std::uint64_t context, Version& version)
   });
 }
 
+KernelState::Checked& KernelState::check_types(const HostType* const* types) {
+  return plans_.add([&] { return Checked{types, make_plan(record_, types)}; });
+}
+
 Function& KernelState::function(std::uint64_t context) {
   Version& version = module_.version();
   Binding* binding = bindings_.find(
@@ -56,9 +60,8 @@ Function& KernelState::function(std::uint64_t context) {
 void KernelState::launch(const LaunchConfig& config, const HostType* const* types, Slot* slots,
                          void** params) {
   Checked* checked = plans_.find([&](const Checked& known) { return known.types == types; });
-  if (!checked) [[unlikely]] {
-    checked = &plans_.add([&] { return Checked{types, make_plan(record_, types)}; });
-  }
+  if (!checked) [[unlikely]]
+    checked = &check_types(types);
   const std::uint64_t context = current_context();
   const bool first = !checked->pointers_seen.load(std::memory_order_relaxed);
   if ((first || debug_) && config.threads != 0U) [[unlikely]] {

@@ -46,7 +46,8 @@ private:
     std::atomic<bool> pointers_seen = false;
   };
 
-  Binding& bind(std::uint64_t context, Version& version);
+  [[gnu::noinline]] Checked& check_types(const HostType* const* types);
+  [[gnu::noinline]] Binding& bind(std::uint64_t context, Version& version);
 
   ModuleState& module_;
   const KernelRecord record_;

@@ -16,7 +16,7 @@ std::string file_name(const Job& job) {
 }
 
 std::string readable_symbol(std::string_view symbol) {
-  const std::string name(symbol);
+  std::string name(symbol);
   if (!name.starts_with("_Z")) return name;
   return replace_all(readable_type(demangle(name).value_or(name)), "__ck_c::", "");
 }

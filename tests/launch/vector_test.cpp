@@ -124,3 +124,23 @@ TEST_CASE_FIXTURE(Kernels, "empty, moved and boolean vectors") {
   CHECK(flags[1]);
   CHECK(Vector<int>(3, 7)[2] == 7);
 }
+
+TEST_CASE_FIXTURE(Kernels,
+                  "a run of launches on the default stream still counts against other streams") {
+  Vector<int> vector(1);
+  const Stream other;
+  queue(change, {}, vector);
+  const int last_write = queue(change, {}, vector);
+  queue(look, other, vector);
+  CHECK(follows("look", last_write));
+  queue(look, {}, vector);
+  const int last_read = queue(look, {}, vector);
+  const int foreign_write = queue(change, other, vector);
+  CHECK(follows("change", last_read));
+  queue(look, {}, vector);
+  CHECK(follows("look", foreign_write));
+  CHECK(vector[0] == 3);
+  queue(look, {}, vector);
+  queue(change, {}, vector);
+  CHECK(vector[0] == 4);
+}
