@@ -22,6 +22,11 @@ constexpr bool is_name_char(char c) {
          static_cast<unsigned char>(c) >= 0x80;
 }
 
+/// What a C function left in a buffer.
+inline std::string up_to_zero(const std::string& bytes) {
+  return bytes.substr(0, bytes.find('\0'));
+}
+
 std::string_view trim(std::string_view text);
 /// Keeps empty parts, but for one after a final separator.
 std::vector<std::string_view> split(std::string_view text, char separator);

@@ -14,7 +14,7 @@ void launch_with_vectors(const Function& function, const Function::Shape& shape,
   const std::vector<Step>& steps = call.plan.steps;
   CUstream_st* const stream = config.stream.native();
   // On the stack, since a launch allocates nothing.
-  auto* const copies = static_cast<DeviceCopy**>(alloca(steps.size() * sizeof(DeviceCopy*)));
+  auto* const copies = static_cast<DeviceCopy**>(alloca(steps.size() * sizeof(void*)));
   const bool capturing = is_capturing(stream);
   std::vector<std::string> complaints;
   for (std::size_t i = 0; i < steps.size(); ++i) {

@@ -205,8 +205,12 @@ Built Pipeline::produce(const Request& request, const Job& job, const CacheReque
   }
   const auto flight = join_flight(hash_of(wanted.key(), wanted.roots, job.arch_of_device));
   const std::lock_guard turn(flight->mutex);
-  if (flight->result && request.rebuild != Rebuild::always && flight->result->holds())
+  if (flight->result && request.rebuild != Rebuild::always && flight->result->holds()) {
+    if (flight->failure) std::rethrow_exception(flight->failure);
     return {*flight->result};
+  }
+  flight->result.reset();
+  flight->failure = nullptr;
   const EntryLock lock = cache_.store().lock(wanted.key(), lock_patience_);
   // Another process may have compiled it meanwhile.
   if (Lookup again = find(); again.entry) return {std::move(*again.entry)};
@@ -217,9 +221,12 @@ Built Pipeline::produce(const Request& request, const Job& job, const CacheReque
   try {
     check_reply(reply);
   } catch (const CompileError& error) {
+    flight->result = {
+        nullptr, {}, encode(make_manifest(reply.outcome, {}, wanted.roots)), wanted.roots};
     std::vector<std::string> inputs;
     for (Observation& input : reply.outcome.inputs) inputs.push_back(std::move(input.path));
-    throw Failed<CompileError>(error, std::move(inputs));
+    std::rethrow_exception(
+        flight->failure = std::make_exception_ptr(Failed<CompileError>(error, std::move(inputs))));
   }
   return {flight->result.emplace(cache_.add(wanted, std::move(reply.outcome))),
           std::move(found.reason)};

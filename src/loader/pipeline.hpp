@@ -82,7 +82,9 @@ private:
   /// first has made.
   struct Flight {
     std::mutex mutex;
+    /// If it failed, this has only the manifest.
     std::optional<Entry> result;
+    std::exception_ptr failure;
   };
 
   std::shared_ptr<Flight> join_flight(const Hash& key);

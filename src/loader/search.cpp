@@ -24,7 +24,7 @@ std::string SearchPath::find(const std::filesystem::path& name) const {
   std::vector<std::string> folders = is_path ? std::vector<std::string>() : folders_;
   folders.emplace_back();
   for (const std::string& folder : folders) {
-    const std::string path = absolute_path(std::filesystem::path(folder) / name);
+    std::string path = absolute_path(std::filesystem::path(folder) / name);
     // With ".cu" first: a program often lies beside the source that it is named after.
     if (!text.ends_with(".cu") && stamp_file((path + ".cu").c_str())) return path + ".cu";
     if (stamp_file(path.c_str())) return path;

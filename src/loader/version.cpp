@@ -112,7 +112,12 @@ std::shared_ptr<Version> Version::successor() {
   const Request request = request_for(home_);
   Built built = pipeline_->build(request);
   show_warnings(built);
-  return std::make_shared<Version>(pipeline_, request, std::move(built));
+  auto next = std::make_shared<Version>(pipeline_, request, std::move(built));
+  // Now, since after one more edit they could no longer be had for this code.
+  for (const auto& one : all) {
+    if (!one.first.constant.empty()) next->artifact(one.first);
+  }
+  return next;
 }
 
 std::vector<std::string> Version::paths() {

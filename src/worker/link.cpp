@@ -72,10 +72,10 @@ std::string run_linker(const Job& job, const std::string& arch) {
     if (!bytes.empty()) call(getter, linker, bytes.data());
     return bytes;
   };
-  const std::string log = output("GetErrorLog").c_str();
+  const std::string log = up_to_zero(output("GetErrorLog"));
 
   std::string image = !ok                            ? ""
-                      : arch.starts_with("compute_") ? output("GetLinkedPtx").c_str()
+                      : arch.starts_with("compute_") ? up_to_zero(output("GetLinkedPtx"))
                                                      : output("GetLinkedCubin");
   call("Destroy", &linker);
   if (image.empty()) throw explain_link_failure(job, log);

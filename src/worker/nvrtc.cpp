@@ -71,9 +71,7 @@ Compilation Nvrtc::compile(const std::string& path, const std::string& source,
   const int status =
       call("nvrtcCompileProgram", program, static_cast<int>(words.size()), words.data());
 
-  const auto text = [&](const char* getter) {
-    return std::string(output(program, getter).c_str());
-  };
+  const auto text = [&](const char* getter) { return up_to_zero(output(program, getter)); };
   Compilation result{.ok = status == 0, .log = text("nvrtcGetProgramLog")};
   if (result.ok) {
     result.ptx = text("nvrtcGetPTX");

@@ -155,7 +155,7 @@ std::vector<Observation> Observer::inputs() const {
 
 }  // namespace cukiln::detail
 
-// NOLINTBEGIN(bugprone-reserved-identifier, readability-inconsistent-declaration-parameter-name)
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 #pragma GCC visibility push(default)
 extern "C" {
 FILE* fopen(const char* path, const char* mode) { return cukiln::detail::open_file(path, mode); }
@@ -164,4 +164,4 @@ int __xstat(int /*version*/, const char* path, struct stat* status) {
 }
 }
 #pragma GCC visibility pop
-// NOLINTEND(bugprone-reserved-identifier, readability-inconsistent-declaration-parameter-name)
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)

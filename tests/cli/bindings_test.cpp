@@ -43,3 +43,13 @@ TEST_CASE_FIXTURE(test::Scratch, "odd names stay text, and failures have their s
   CHECK(test::run(*this, "cukiln bindings bad.cu").status == 1);
   CHECK(test::run(*this, "cukiln bindings '3 d.cu' --name 'a; b'").status == 2);
 }
+
+TEST_CASE_FIXTURE(test::Scratch, "two kernels never compete for one function's name") {
+  write("shift.cu", "template <int> __global__ void shift() {}");
+  test::check_has(
+      test::run(*this, "cukiln bindings shift.cu --kernel 'shift<1>' --kernel 'shift<-1>'").out,
+      {"void shift_1(", "void shift_minus_1("});
+  write("clash.cu", "namespace md { __global__ void step() {} } __global__ void md_step() {}");
+  test::check_has(test::run(*this, "cukiln bindings clash.cu").err,
+                  {"md_step, which is already taken"});
+}

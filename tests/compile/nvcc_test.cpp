@@ -117,9 +117,9 @@ TEST_CASE_FIXTURE(Files, "device code may not use a mutable host variable") {
             "S::get()"},
            {"int g; int get() { return g; }", "get()"},
        }) {
-    INFO(std::string(declaration));
-    CHECK_ERROR(CompileError, compile_text(declaration + kernel + use + "; }", {.flags = {"-w"}}),
-                "g", "is a host variable");
+    const std::string text = declaration + kernel + use + "; }";
+    INFO(text);
+    CHECK_ERROR(CompileError, compile_text(text, {.flags = {"-w"}}), "g", "is a host variable");
   }
   accepts(
       "#define SHARED __device__\nSHARED int a; __constant__ int b[2]; const int c[2] = {1, 2}; "

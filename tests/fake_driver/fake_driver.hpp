@@ -56,7 +56,7 @@ CUcontext create_context(int device);
 template <class T>
 T param(void** params, int index) {
   T value;
-  std::memcpy(&value, params[index], sizeof(T));
+  std::memcpy(&value, params[index], sizeof(T));  // NOLINT(bugprone-sizeof-expression)
   return value;
 }
 

@@ -49,7 +49,7 @@ TEST_CASE_FIXTURE(test::Linked, "linked files call each other and share variable
 }
 
 TEST_CASE_FIXTURE(test::Cases, "cases whose result is known") {
-  for (const auto& [name, expected] :
+  for (const auto& known :
        std::initializer_list<std::pair<std::string, float>>{{"angle-not-beside", 4},
                                                             {"bom-main", 1},
                                                             {"crlf", 3},
@@ -63,7 +63,7 @@ TEST_CASE_FIXTURE(test::Cases, "cases whose result is known") {
                                                             {"implicit-uint", 2},
                                                             {"stale-has-include", 0}}) {
     Vector<float> out{3, 9, 4, 0};
-    load_case(name).kernel("k").launch({}, out);
-    CHECK_MESSAGE(out[0] == expected, name);
+    load_case(known.first).kernel("k").launch({}, out);
+    CHECK_MESSAGE(out[0] == known.second, known.first);
   }
 }

@@ -33,10 +33,12 @@ TEST_CASE_FIXTURE(test::Scratch, "an expression that cannot run on the device do
     void transpose(M& a) { a = a.transpose(); }
     void host(M& a, Eigen::MatrixXf h) { a = a + h; }
     void lambda(M& a) { a = a.unaryExpr([](float x) { return x; }); }
-    float reduce(M& a) { return a.sum(); })");
+    float reduce(M& a) { return a.sum(); }
+    void power(cukiln::DeviceMatrix<long>& a) { a = a.array().pow(a.array()); })");
   const auto result = test::run(*this, "'" CXX "' -std=c++20 -fsyntax-only -I'" SOURCE_DIR
                                        "/include' -isystem '" EIGEN_DIR "' bad.cpp");
-  test::check_has(result.err, {"bad.cpp:4:", "bad.cpp:5:", "bad.cpp:6:", "bad.cpp:7:", "bad.cpp:8:",
-                               "coefficient-wise expressions", "cannot run on the device"});
+  test::check_has(result.err,
+                  {"bad.cpp:4:", "bad.cpp:5:", "bad.cpp:6:", "bad.cpp:7:", "bad.cpp:8:",
+                   "bad.cpp:9:", "coefficient-wise expressions", "cannot run on the device"});
   CHECK(!test::has(result.err, "bad.cpp:3:"));
 }

@@ -116,8 +116,8 @@ TEST_CASE_FIXTURE(Kernels, "empty, moved and boolean vectors") {
   look.launch({}, empty);
   CHECK(copies() == std::pair{0, 0});
   const Vector<int> taken = std::move(empty);
-  CHECK_ERROR(ArgumentError, look.launch({}, empty),
-              "moved from");  // NOLINT(bugprone-use-after-move)
+  // NOLINTNEXTLINE(bugprone-use-after-move)
+  CHECK_ERROR(ArgumentError, look.launch({}, empty), "moved from");
 
   Vector<bool> flags{true, false};
   flags.write()[1] = true;

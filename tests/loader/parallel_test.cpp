@@ -12,12 +12,17 @@ TEST_CASE_FIXTURE(test::Scratch,
                   "one request from many threads compiles once, even with no cache") {
   const test::LogCapture log(LogLevel::info);
   const Loader loader({.cache_dir = write("file", "") / "cache", .jobs = 4});
-  const auto file = write("k.cu", "#include <cuda_fp16.h>\n__global__ void k(__half) {}");
+  const auto file = write("k.cu", "#include <cuda/std/complex>\n__global__ void k() {}");
   std::vector<std::future<Compiled>> results;
   results.reserve(8);
   for (int i = 0; i < 8; ++i) results.push_back(loader.compile_async(file, {.arch = "sm_90"}));
   for (auto& result : results) CHECK(result.get().kernels.size() == 1);
   CHECK(log.count("compiling") == 1);
+
+  write(file, "#include <cuda/std/complex>\noops");
+  for (auto& result : results) result = loader.compile_async(file, {.arch = "sm_90"});
+  for (auto& result : results) CHECK_ERROR(CompileError, result.get(), "oops");
+  CHECK(log.count("compiling") == 2);
 }
 
 TEST_CASE_FIXTURE(test::Scratch, "compiles run side by side, and a hit waits for none of them") {

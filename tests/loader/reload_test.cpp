@@ -63,9 +63,10 @@ TEST_CASE_FIXTURE(
   CHECK(module.refresh());
   CHECK(runs(kernel, "222"));
   CHECK(runs(late, "222"));
-  CHECK(module.constant<int>("N") == 222);
   CHECK(driver.modules_unloaded == 0);
   CHECK(!module.refresh());
+  write(header, "oops");
+  CHECK(module.constant<int>("N") == 222);
 }
 
 TEST_CASE_FIXTURE(Reloading, "a compile error or a changed signature keeps the old code") {

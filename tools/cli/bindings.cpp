@@ -105,8 +105,14 @@ Binding bind(const KernelInfo& kernel, bool overloaded, std::set<std::string>& t
     arguments.push_back(", " + name);
   }
   const std::string signature = fmt::format("void({})", join(types, ", "));
-  const std::string name =
-      unused_name(identifier(kernel.name + (overloaded ? ' ' + join(types, " ") : "")), taken);
+  const std::string spelled = kernel.name + (overloaded ? ' ' + join(types, " ") : "");
+  const std::string name = identifier(
+      replace_all(replace_all(replace_all(spelled, "-", " minus "), "**", "* ptr"), "&", " ref"));
+  // Either might be taken for the other, and no check would tell.
+  if (!taken.insert(name).second) {
+    throw ArgumentError(
+        fmt::format("{} would be called {}, which is already taken: rename it", spelled, name));
+  }
   const std::string member = unused_name(name + "_kernel", taken);
   return {fmt::format("{}(module.kernel<{}>({}))", member, signature,
                       literal(overloaded ? kernel.symbol : kernel.name)),

@@ -45,7 +45,6 @@ CUKILN_DETAIL_FORMULA(scalar_sum_op, "a + b")
 CUKILN_DETAIL_FORMULA(scalar_difference_op, "a - b")
 CUKILN_DETAIL_FORMULA(scalar_product_op, "a * b")
 CUKILN_DETAIL_FORMULA(scalar_quotient_op, "a / b")
-CUKILN_DETAIL_FORMULA(scalar_pow_op, "std::pow(a, b)")
 CUKILN_DETAIL_FORMULA(scalar_opposite_op, "-a")
 CUKILN_DETAIL_FORMULA(scalar_abs_op, "a <= 0 ? 0 - a : a")
 CUKILN_DETAIL_FORMULA(scalar_abs2_op, "a * a")
@@ -76,6 +75,9 @@ CUKILN_DETAIL_FORMULA(scalar_cast_op, "a")
 CUKILN_DETAIL_FORMULA(core_cast_op, "a")
 #endif
 #undef CUKILN_DETAIL_FORMULA
+// Eigen raises integers exactly, which std::pow would not.
+template <class A, class B>
+inline constexpr const char* formula<Eigen::internal::scalar_pow_op<A, B>> = std::is_integral_v<A> ? nullptr : "std::pow(a, b)";
 template <class A, class B>
 inline constexpr const char* formula<Eigen::internal::scalar_min_op<A, B, Eigen::PropagateFast>> = "b < a ? b : a";
 template <class A, class B>
