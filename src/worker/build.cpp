@@ -124,9 +124,8 @@ void Builder::compile(const Job& job, std::optional<Unit>& unit, Reply& reply) {
   const auto start = std::chrono::steady_clock::now();
   build(*unit, reply.outcome);
 
-  constexpr int first_with_pch = 1208;
   const bool slow = std::chrono::steady_clock::now() - start > std::chrono::milliseconds(300);
-  if (slow && !reply.precompiled && nvrtc_->version() >= first_with_pch &&
+  if (slow && !reply.precompiled && nvrtc_->has_precompiled_headers() &&
       unit->has_usual_prelude() && can_precompile(job, reply.outcome.artifact.log)) {
     to_warm_ = job;
   }

@@ -23,6 +23,8 @@ Nvrtc::Nvrtc(const Toolchain& toolchain)
   int minor = 0;
   call("nvrtcVersion", &major, &minor);
   version_ = major * 100 + minor;
+  // The default of 256 MiB is too little for two of libcu++'s larger headers. It is only reserved.
+  if (has_precompiled_headers()) call("nvrtcSetPCHHeapSize", std::size_t{1} << 30);
   if (version_ < 1206) {
     throw SetupError(
         fmt::format("{} is NVRTC {}.{}: install 12.6 or later, and set "

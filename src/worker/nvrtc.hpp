@@ -23,8 +23,7 @@ public:
   /// Throws SetupError.
   explicit Nvrtc(const Toolchain& toolchain);
 
-  /// 1206 for 12.6.
-  [[nodiscard]] int version() const { return version_; }
+  [[nodiscard]] bool has_precompiled_headers() const { return version_ >= 1208; }
 
   /// `arch` itself, or for a device newer than this NVRTC, its newest PTX target below.
   /// Throws ArgumentError, which lists the targets.
@@ -44,6 +43,7 @@ private:
 
   Library builtins_;
   Library library_;
+  /// 1206 for 12.6.
   int version_ = 0;
 };
 
