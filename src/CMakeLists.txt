@@ -21,13 +21,19 @@ set(common_sources
 add_library(cukiln_common OBJECT ${common_sources})
 target_link_libraries(cukiln_common PUBLIC cukiln_inside)
 
-file(GLOB_RECURSE worker_sources CONFIGURE_DEPENDS worker/*.cpp)
+# The parts of the worker that only read text, which the tests call too.
+file(GLOB text_sources CONFIGURE_DEPENDS worker/scan.cpp worker/host_code/*.cpp)
+add_library(cukiln_text OBJECT EXCLUDE_FROM_ALL ${text_sources})
+target_link_libraries(cukiln_text PUBLIC cukiln_inside)
+
+file(GLOB worker_sources CONFIGURE_DEPENDS worker/*.cpp)
+list(REMOVE_ITEM worker_sources ${text_sources})
 add_executable(cukiln-worker ${worker_sources})
 if(CMAKE_CXX_FLAGS MATCHES "-fsanitize" OR NOT PROJECT_IS_TOP_LEVEL)
-  target_sources(cukiln-worker PRIVATE ${common_sources})
+  target_sources(cukiln-worker PRIVATE ${common_sources} ${text_sources})
   add_dependencies(cukiln-worker cukiln_common)
 else()
-  target_link_libraries(cukiln-worker PRIVATE cukiln_common)
+  target_link_libraries(cukiln-worker PRIVATE cukiln_common cukiln_text)
 endif()
 target_link_libraries(cukiln-worker PRIVATE cukiln_inside)
 target_compile_options(cukiln-worker PRIVATE -fno-sanitize=all)

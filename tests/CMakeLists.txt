@@ -42,8 +42,8 @@ target_link_libraries(cukiln_tests PRIVATE fake_driver nlohmann_json::nlohmann_j
 target_include_directories(cukiln_tests PRIVATE bindings)
 cukiln_add_bindings(cukiln_tests bindings/shapes.cu HEADERS types.hpp
   OPTIONS -DCOUNT=short "-DNOTE=\"a, b\"" --kernel "scale<float, 4>")
-# The parts of the worker that only read text.
-target_sources(cukiln_tests PRIVATE ../src/worker/scan.cpp ../src/worker/tokens.cpp)
+
+target_link_libraries(cukiln_tests PRIVATE cukiln_text)
 add_dependencies(cukiln_tests cukiln_cli)
 # The older kind of run path, which unlike the newer wins over a real driver on LD_LIBRARY_PATH.
 target_link_options(cukiln_tests PRIVATE LINKER:--disable-new-dtags)

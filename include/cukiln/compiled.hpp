@@ -37,6 +37,9 @@ struct Compiled {
   std::string arch{};
   std::string image{};
   std::vector<KernelInfo> kernels{};
+  /// The names of the kernel templates. An instance is among `kernels` only if the source or
+  /// CompileOptions::kernels asks for it.
+  std::vector<std::string> templates{};
   /// Every file that was read, the main file first.
   std::vector<std::filesystem::path> dependencies{};
   /// The compiler's warnings, as it printed them and parsed.

@@ -58,6 +58,9 @@ struct CompileOptions {
   /// Supply what nvcc does unasked: INFINITY, uint, std::sqrt, __int128, the system's include
   /// folders, and functions without __device__.
   bool nvcc_defaults = true;
+  /// Leave out `main`, `<<<>>>` launches and all else that no kernel can reach, so that a file
+  /// written for nvcc loads unedited. A file where that might change a result is refused.
+  bool skip_host_code = false;
   /// CUKILN_REBUILD overrides this.
   Rebuild rebuild = Rebuild::if_changed;
 };

@@ -55,10 +55,11 @@ struct Settings {
   std::string constant{};
   /// NVRTC has no such flag, and would count the warnings that cukiln hides.
   bool warnings_are_errors = false;
+  bool skip_host_code = false;
 
   static auto fields(auto& s) {
     return std::tie(s.flags, s.instances, s.nvcc_defaults, s.relocatable, s.lto, s.constant,
-                    s.warnings_are_errors);
+                    s.warnings_are_errors, s.skip_host_code);
   }
 };
 
@@ -83,10 +84,12 @@ struct Job {
   bool arch_of_device = false;
   /// If there are any, the job is to link them, and has no source.
   std::vector<Object> objects{};
+  /// Asks for Reply::texts.
+  bool wants_texts = false;
 
   static auto fields(auto& s) {
     return std::tie(s.toolchain, s.path, s.source, s.memory_files, s.include_dirs, s.settings,
-                    s.arch, s.arch_of_device, s.objects);
+                    s.arch, s.arch_of_device, s.objects, s.wants_texts);
   }
 
   /// Every folder that a path which the compiler looks at can start from, the main file's first.
@@ -110,9 +113,11 @@ struct Reply {
   bool precompiled = false;
   /// It has one, or will make one unless it gets another job within warm_up_delay.
   bool warm = false;
+  /// By path, the files from which host code is skipped, as they were last compiled.
+  std::map<std::string, std::string> texts{};
 
   static auto fields(auto& s) {
-    return std::tie(s.status, s.message, s.outcome, s.precompiled, s.warm);
+    return std::tie(s.status, s.message, s.outcome, s.precompiled, s.warm, s.texts);
   }
 };
 

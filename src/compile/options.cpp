@@ -74,6 +74,8 @@ public:
       for (const auto word : split(spaced, ' ')) {
         if (!word.empty()) others_.push_back(fmt::format("{}={}", name, word));
       }
+    } else if (name == "--skip-host-code") {
+      job_.settings.skip_host_code = true;
     } else if (name == "--dlink-time-opt") {
       job_.settings.lto = true;
     } else if (name == "--relocatable-device-code" || name == "--device-c") {
@@ -176,6 +178,7 @@ void apply_options(const CompileOptions& options, Job& job) {
   job.arch = options.arch;
   job.settings.nvcc_defaults = options.nvcc_defaults;
   job.settings.lto = options.lto;
+  job.settings.skip_host_code = options.skip_host_code;
   canonical.add({"--std", fmt::format("c++{}", options.standard)});
   if (options.fast_math) canonical.add({"--use_fast_math", ""});
   if (options.line_info) canonical.add({"--generate-line-info", ""});

@@ -58,6 +58,7 @@ Compiled report(const Request& request, const Built& built) {
                     .arch = artifact.arch,
                     .image = artifact.image,
                     .kernels = kernel_infos(artifact),
+                    .templates = artifact.templates,
                     .log = artifact.log,
                     .diagnostics = parse_diagnostics(artifact.log)};
   std::set<std::string> listed;

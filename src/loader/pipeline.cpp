@@ -128,6 +128,13 @@ Built Pipeline::build(const Request& request) {
                               : link(request, complete(request));
 }
 
+std::map<std::string, std::string> Pipeline::texts(const Request& request) {
+  Job job = complete(request);
+  job.source = read_main_file(job.path, max_source_bytes);
+  job.wants_texts = true;
+  return pool_.run(job).texts;
+}
+
 Built Pipeline::compile(const Request& request, Job job) {
   if (!request.in_memory()) job.source = read_main_file(job.path, max_source_bytes);
   Built built = produce(request, job, cache_request(job));

@@ -74,6 +74,8 @@ public:
   explicit Pipeline(const LoaderOptions& options);
 
   Built build(const Request& request);
+  /// As Reply::texts, from a compile of the main file that is not cached and may fail.
+  std::map<std::string, std::string> texts(const Request& request);
 
   [[nodiscard]] bool debug() const { return debug_; }
 

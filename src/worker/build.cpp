@@ -56,7 +56,7 @@ void drop_toolkit_variables(const Unit& unit, Artifact& artifact) {
 bool can_precompile(const Job& job, std::string_view log) {
   const std::string_view prefix = Precompiled::prefix_of(job.source);
   const auto lines = 1 + std::ranges::count(prefix, '\n');
-  return !prefix.empty() &&
+  return !prefix.empty() && !job.settings.skip_host_code &&
          std::ranges::all_of(parse_diagnostics(log), [&](const Diagnostic& said) {
            return said.file.empty() || (job.path.ends_with(said.file) && said.line > lines);
          });
@@ -84,7 +84,7 @@ void build(Unit& unit, Outcome& outcome) {
   Artifact artifact = outline_ptx(ptx);
   list_symbols(ptx, artifact);
   if (!job.settings.relocatable) {
-    refuse_undefined(job, artifact);
+    refuse_undefined(unit, artifact);
     artifact.defined.clear();
   }
   drop_toolkit_variables(unit, artifact);
@@ -159,6 +159,7 @@ Reply Builder::run(const Job& job) {
   }
   reply.warm = to_warm_ || (precompiled_ && precompiled_->path() == job.path);
   if (unit) reply.outcome.inputs = unit->inputs();
+  if (unit && unit->skipper() && job.wants_texts) reply.texts = unit->skipper()->texts();
   return reply;
 }
 

@@ -19,12 +19,26 @@ constexpr std::string_view host_only =
     "iosfwd iostream istream latch list locale map memory_resource mutex ostream queue random "
     "ranges regex scoped_allocator semaphore set shared_mutex source_location sstream stack "
     "stop_token streambuf string string_view syncstream system_error thread typeindex typeinfo "
-    "unordered_map unordered_set valarray vector omp.h pthread.h sys/time.h sys/types.h unistd.h";
+    "unordered_map unordered_set valarray vector omp.h pthread.h sys/time.h sys/types.h";
 constexpr std::string_view built_in =
     "alloca.h ciso646 cstdalign cstdbool initializer_list version";
 
+/// Those of POSIX, glibc and g++ that hold nothing for a device.
+constexpr std::string_view system_headers =
+    "aio.h byteswap.h cpuid.h cxxabi.h dirent.h dlfcn.h endian.h err.h error.h execinfo.h fcntl.h "
+    "features.h fnmatch.h ftw.h getopt.h glob.h grp.h libgen.h netdb.h poll.h pwd.h regex.h "
+    "sched.h "
+    "semaphore.h spawn.h strings.h syslog.h termios.h utime.h wordexp.h";
+constexpr std::string_view system_header_folders =
+    "arpa asm experimental ext linux net netinet sys";
+
 bool is_listed(std::string_view list, std::string_view name) {
   return std::ranges::count(split(list, ' '), name) != 0;
+}
+
+/// C headers are often included within extern "C", where templates cannot stand.
+std::string forward(std::string_view to) {
+  return fmt::format("extern \"C++\" {{\n#include \"{}/{}\"\n}}\n", header_folder, to);
 }
 
 std::optional<std::string_view> stored(std::string_view name) {
@@ -39,11 +53,18 @@ std::optional<std::string_view> stored(std::string_view name) {
 
 }  // namespace
 
+std::optional<std::string> system_header(std::string_view name) {
+  if (name == "bits/stdc++.h")
+    return forward("cukiln/detail/prelude_heavy.h") + forward("stdexcept");
+  const auto slash = name.find('/');
+  const bool known = slash == std::string_view::npos
+                         ? is_listed(system_headers, name) || name.ends_with("intrin.h")
+                         : is_listed(system_header_folders, name.substr(0, slash));
+  return known ? std::optional(forward("cukiln/detail/host_only.h")) : std::nullopt;
+}
+
 std::optional<std::string> embedded_header(std::string_view name) {
   if (const auto text = stored(name)) return std::string(*text);
-  const auto forward = [](std::string_view to) {
-    return fmt::format("#include \"{}/{}\"\n", header_folder, to);
-  };
   if (is_listed(host_only, name)) return forward("cukiln/detail/host_only.h");
   if (is_listed(built_in, name)) return forward("cukiln/detail/std.h");
   if (name == "exception") return forward("stdexcept");

@@ -21,8 +21,15 @@ std::string readable_symbol(std::string_view symbol) {
   return replace_all(readable_type(demangle(name).value_or(name)), "__ck_c::", "");
 }
 
-std::string undefined(std::string_view symbol) {
+std::string undefined(std::string_view symbol, const Skipper* skipper = nullptr) {
   const std::string name = readable_symbol(symbol);
+  const std::string qualified = name.substr(0, name.find_first_of("<("));
+  const std::string_view bare =
+      std::string_view(qualified).substr(qualified.find_last_of(": ~") + 1);
+  if (const std::string place = skipper ? skipper->host_function(bare) : ""; !place.empty()) {
+    return fmt::format("{} is used by a kernel, but is host code: mark it __device__ at {}", name,
+                       replace_all(place, std::string(memory_folder) + '/', ""));
+  }
   const bool host_only = contains(symbol, "__ck_c") || symbol.starts_with("_ZSt") ||
                          symbol.starts_with("_ZNSt") || symbol.starts_with("_ZNKSt");
   return name + (host_only ? " is used by a kernel, but exists on the host only"
@@ -30,9 +37,10 @@ std::string undefined(std::string_view symbol) {
                              "CompileOptions::link");
 }
 
-[[noreturn]] void does_not_link(const Job& job, const std::vector<std::string>& symbols) {
+[[noreturn]] void does_not_link(const Job& job, const std::vector<std::string>& symbols,
+                                const Skipper* skipper = nullptr) {
   std::string log;
-  for (const std::string& symbol : symbols) log += "error: " + undefined(symbol) + '\n';
+  for (const std::string& symbol : symbols) log += "error: " + undefined(symbol, skipper) + '\n';
   throw CompileError(file_name(job) + " does not link:", log);
 }
 
@@ -41,7 +49,7 @@ std::string remedy(const Unit& unit, std::string_view log) {
        {"Unresolved extern function '", "Unresolved extern variable '"}) {
     if (const auto at = log.find(unresolved); at != std::string_view::npos) {
       const std::string_view rest = log.substr(at + unresolved.size());
-      return undefined(rest.substr(0, rest.find('\'')));
+      return undefined(rest.substr(0, rest.find('\'')), unit.skipper());
     }
   }
   if (contains(log, "not supported on .target") && is_digit(unit.target().back()) &&
@@ -57,17 +65,26 @@ std::string remedy(const Unit& unit, std::string_view log) {
   }
   const std::vector<Diagnostic> diagnostics = parse_diagnostics(log);
   const auto first = std::ranges::find(diagnostics, Severity::error, &Diagnostic::severity);
-  if (first == diagnostics.end() || !(unit.in_toolkit(first->file) || is_installed(first->file) ||
-                                      first->file.starts_with(header_folder)))
-    return {};
-  if (unit.has_read("/cub/cub.cuh")) {
-    return "this release of <cub/cub.cuh> needs a host compiler: include the <cub/block/...> or "
-           "<cub/warp/...> header that you use";
+  if (first == diagnostics.end() || unit.skipper()) return {};
+  const std::string_view option = "set skip_host_code (--skip-host-code) to leave that out";
+  const bool in_library = unit.in_toolkit(first->file) || is_installed(first->file) ||
+                          first->file.starts_with(header_folder);
+  if (in_library && unit.has_read("/cub/cub.cuh")) {
+    return fmt::format(
+        "this release of <cub/cub.cuh> needs a host compiler: include the <cub/block/...> or "
+        "<cub/warp/...> header that you use. If it is for host code, {}",
+        option);
   }
-  if (contains(first->file, "/thrust/") || unit.has_read("/thrust/execution_policy.h")) {
-    return "this part of Thrust needs a host compiler: use <algorithm> or CUB in a kernel";
+  if (in_library &&
+      (contains(first->file, "/thrust/") || unit.has_read("/thrust/execution_policy.h"))) {
+    return fmt::format(
+        "this part of Thrust needs a host compiler: use <algorithm> or CUB in a kernel. If it is "
+        "for "
+        "host code, {}",
+        option);
   }
-  return {};
+  if (unit.is_host_code(*first)) return fmt::format("this looks like host code: {}", option);
+  return in_library ? fmt::format("if this header is for host code, {}", option) : "";
 }
 
 }  // namespace
@@ -128,8 +145,8 @@ void list_symbols(const Ptx& ptx, Artifact& artifact) {
   }
 }
 
-void refuse_undefined(const Job& job, const Artifact& artifact) {
-  if (!artifact.undefined.empty()) does_not_link(job, artifact.undefined);
+void refuse_undefined(const Unit& unit, const Artifact& artifact) {
+  if (!artifact.undefined.empty()) does_not_link(unit.job(), artifact.undefined, unit.skipper());
 }
 
 void refuse_undefined(const Job& job) {

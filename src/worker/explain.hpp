@@ -20,7 +20,7 @@ void list_symbols(const Ptx& ptx, Artifact& artifact);
 /// A symbol that two objects define is refused too.
 /// Both throw CompileError with each symbol that nothing defines: in one file, or in a job's
 /// objects.
-void refuse_undefined(const Job& job, const Artifact& artifact);
+void refuse_undefined(const Unit& unit, const Artifact& artifact);
 void refuse_undefined(const Job& job);
 
 /// Throws CompileError if a kernel uses one of `host_variables`, which are symbols.

@@ -117,6 +117,11 @@ void Observer::read(File& file) {
 }
 
 std::optional<std::string_view> Observer::open(const std::string& path) {
+  const auto text = text_of(path);
+  return text && filter_ ? filter_(path, *text) : text;
+}
+
+std::optional<std::string_view> Observer::text_of(const std::string& path) {
   if (path.starts_with(virtual_folder)) return virtual_files_(normal(path));
   File& file = visit(path);
   try {

@@ -27,6 +27,9 @@ public:
   /// Turns a real file's bytes into those to compile. Throws Error to refuse the file.
   using Adapter = std::function<std::string(const std::string& path, std::string bytes)>;
 
+  /// Has the last word on the text of any file, each time that it is opened.
+  using Filter = std::function<std::string_view(const std::string& path, std::string_view text)>;
+
   struct File {
     Observation observation;
     std::string text;
@@ -45,6 +48,7 @@ public:
 
   /// Makes `path` read as `bytes`, which the host has read and hashed, whatever is there by now.
   void preset(const std::string& path, std::string_view bytes);
+  void set_filter(Filter filter) { filter_ = std::move(filter); }
   /// Takes over what an earlier job saw, which the caller has found to hold still.
   void inherit(const std::vector<File>& files);
 
@@ -62,9 +66,11 @@ public:
 private:
   File& visit(const std::string& path);
   void read(File& file);
+  std::optional<std::string_view> text_of(const std::string& path);
 
   VirtualFiles virtual_files_;
   Adapter adapter_;
+  Filter filter_;
   std::string preset_path_;
   std::string_view preset_bytes_;
   std::map<std::string, File> files_;

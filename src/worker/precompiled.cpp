@@ -2,7 +2,7 @@
 
 #include "base/archive.hpp"
 #include "base/text.hpp"
-#include "worker/tokens.hpp"
+#include "worker/host_code/tokens.hpp"
 #include "worker/unit.hpp"
 
 #include <sys/mman.h>

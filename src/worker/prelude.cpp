@@ -3,7 +3,7 @@
 #include "base/diagnostics.hpp"
 #include "base/text.hpp"
 #include "worker/embedded.hpp"
-#include "worker/tokens.hpp"
+#include "worker/host_code/tokens.hpp"
 
 namespace cukiln::detail {
 namespace {

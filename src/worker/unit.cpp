@@ -33,12 +33,14 @@ std::ptrdiff_t error_count(std::string_view log) {
 }
 
 /// The log as the user should see it: no word of probes, and a Source under its own names.
-std::string tidy(std::string_view log, bool ok) {
+std::string tidy(std::string_view log, bool ok, const Skipper* skipper) {
   if (!ok && !blames_user(log)) return std::string(log);
   std::string kept;
   for (const LogEntry& entry : parse_log(log)) {
-    if (!is_about_probes(entry)) kept.append(entry.lines).append("\n");
+    if (!is_about_probes(entry) && !(skipper && skipper->is_noise(entry.diagnostic)))
+      kept.append(entry.lines).append("\n");
   }
+  if (skipper && !ok) kept += skipper->notes();
   return replace_all(kept, std::string(memory_folder) + '/', "");
 }
 
@@ -55,6 +57,42 @@ Unit::Unit(const Nvrtc& nvrtc, const Job& job)
   for (const auto& [name, text] : job.memory_files) {
     memory_files_[fmt::format("{}/{}", memory_folder, name)] = adapt(name, text);
   }
+  if (!job.settings.skip_host_code) return;
+  skipper_ = make_skipper();
+  skipper_->start(job.path, source_);
+  observer_.set_filter(std::bind_front(&Skipper::serve, skipper_.get()));
+}
+
+std::unique_ptr<Skipper> Unit::make_skipper() const {
+  std::vector<std::string> expressions = job_.settings.instances;
+  expressions.push_back(job_.settings.constant);
+  const auto origin = [this](std::string_view path) {
+    using enum Skipper::Origin;
+    if (path.starts_with(header_folder) || path.starts_with(end_of_library)) return stand_in;
+    if (path == job_.path) return user;
+    return in_toolkit(path) ? toolkit : is_installed(path) ? installed : user;
+  };
+  return std::make_unique<Skipper>(origin, job_.settings.flags, expressions);
+}
+
+bool Unit::is_host_code(const Diagnostic& error) const {
+  const auto quoted = split(error.text, '"');
+  if (contains(error.text, "__host__ function") ||
+      (error.text.starts_with("cannot open source file") && quoted.size() > 1 &&
+       (system_header(quoted[1]) || quoted[1].starts_with("bits/"))))
+    return true;
+  const auto trial = make_skipper();
+  trial->start(job_.path, source_);
+  for (const auto& [path, text] : memory_files_) trial->serve(path, text);
+  for (const auto& [path, file] : observer_.files()) trial->serve(path, file.text);
+  trial->revise(false, "");
+  Diagnostic in_memory = error;
+  in_memory.file = fmt::format("{}/{}", memory_folder, error.file);
+  return trial->is_skipped(error) || trial->is_skipped(in_memory);
+}
+
+std::string Unit::main_text() {
+  return std::string(skipper_ ? skipper_->start(job_.path, source_) : source_);
 }
 
 std::optional<std::string_view> Unit::virtual_file(std::string_view path) {
@@ -62,12 +100,14 @@ std::optional<std::string_view> Unit::virtual_file(std::string_view path) {
     return found->second;
   }
   if (path == job_.path) return source_;
+  if (path.starts_with(end_of_library)) return "\n";
   if (!path.starts_with(header_folder) || path == header_folder) return std::nullopt;
   const std::string_view name = path.substr(header_folder.size() + 1);
   if (name != sentinel_name) {
     const auto [entry, added] = headers_.try_emplace(std::string(name));
     if (added && (entry->second = embedded_header(name)))
       entry->second = prelude_.apply(std::move(*entry->second));
+    if (added && !entry->second && skipper_) entry->second = system_header(name);
     return entry->second;
   }
   if (!probes_) probes_ = request_->probes ? request_->probes() : std::vector<std::string>();
@@ -89,6 +129,11 @@ std::vector<std::string> Unit::flags() const {
   if (job_.settings.nvcc_defaults) {
     std::ranges::for_each(system_folders, search);
     flags.insert(flags.end(), {"--device-as-default-execution-space", "--device-int128"});
+  }
+  if (skipper_) {
+    flags.push_back(fmt::format("--pre-include={}/cukiln/detail/skip.h", header_folder));
+    std::ranges::move(skipper_->flags(), std::back_inserter(flags));
+    if (!job_.settings.nvcc_defaults) flags.emplace_back("--device-as-default-execution-space");
   }
   if (job_.settings.relocatable) flags.emplace_back("--relocatable-device-code=true");
   flags.push_back("--gpu-architecture=" + target_);
@@ -125,6 +170,15 @@ Unit::Result Unit::compile(const Request& request) {
 }
 
 Unit::Result Unit::attempt(const Request& request) {
+  Result result = attempt_once(request);
+  Compilation& compilation = result.compilation;
+  while (skipper_ && !prelude_settled_ && skipper_->revise(compilation.ok, compilation.log))
+    result = attempt_once(request);
+  compilation.log = tidy(compilation.log, compilation.ok, skipper_.get());
+  return result;
+}
+
+Unit::Result Unit::attempt_once(const Request& request) {
   std::vector<std::string> flags = this->flags();
   std::erase_if(flags, [&](const std::string& flag) {
     return request.plain_warnings && (flag.starts_with("--diag-") || flag == "--disable-warnings");
@@ -140,8 +194,7 @@ Unit::Result Unit::attempt(const Request& request) {
   do {
     sentinel_.reset();
     const Observer::Watch watch(observer_);
-    result.compilation =
-        nvrtc_.compile(job_.path, source_ + std::string(ending), flags, expressions);
+    result.compilation = nvrtc_.compile(job_.path, main_text().append(ending), flags, expressions);
     if (!observer_.refusal().empty()) throw CompileError(observer_.refusal());
   } while (!result.compilation.ok && drop_failed_probes(result.compilation.log));
 
@@ -149,7 +202,7 @@ Unit::Result Unit::attempt(const Request& request) {
   if (!compilation.ok && !blames_user(compilation.log)) {
     // A declaration that the source left open ran on into the ending.
     const Observer::Watch watch(observer_);
-    Compilation alone = nvrtc_.compile(job_.path, source_, flags, {});
+    Compilation alone = nvrtc_.compile(job_.path, main_text(), flags, {});
     if (!alone.ok) compilation = std::move(alone);
   }
   if (compilation.ok && !sentinel_) {
@@ -162,7 +215,7 @@ Unit::Result Unit::attempt(const Request& request) {
     if (said.file.ends_with(sentinel_name) && probes_ && slot < probes_->size())
       result.remarks[(*probes_)[slot]] += said.text;
   }
-  compilation.log = tidy(compilation.log, compilation.ok);
+
   for (std::size_t i = 0; compilation.ok && i < request.slots; ++i) {
     result.answers[probes_.value()[i]] = compilation.lowered[job_.settings.instances.size() + i];
   }
@@ -202,12 +255,17 @@ bool Unit::in_toolkit(std::string_view path) const {
 }
 
 std::vector<std::string_view> Unit::user_texts(Libraries libraries) const {
-  std::vector<std::string_view> texts{source_};
-  for (const auto& file : memory_files_) texts.emplace_back(file.second);
+  std::vector<std::string_view> texts;
+  const auto add = [&](const std::string& path, std::string_view text) {
+    texts.push_back(skipper_ && skipper_->texts().contains(path) ? skipper_->texts().at(path)
+                                                                 : text);
+  };
+  add(job_.path, source_);
+  for (const auto& [path, text] : memory_files_) add(path, text);
   for (const auto& [path, file] : observer_.files()) {
     if (!file.text.empty() && !in_toolkit(path) &&
         (libraries == Libraries::included || !is_installed(path)))
-      texts.emplace_back(file.text);
+      add(path, file.text);
   }
   return texts;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "compile/job.hpp"
+#include "worker/host_code/skipper.hpp"
 #include "worker/nvrtc.hpp"
 #include "worker/observer.hpp"
 #include "worker/prelude.hpp"
@@ -9,6 +10,7 @@
 #include <algorithm>
 #include <functional>
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -66,6 +68,10 @@ public:
   /// Tries no other prelude than the usual one.
   void keep_prelude() { prelude_settled_ = true; }
   [[nodiscard]] bool has_usual_prelude() const { return !prelude_changed_; }
+  /// Null unless the job skips host code.
+  [[nodiscard]] const Skipper* skipper() const { return skipper_.get(); }
+  /// Whether skipping host code would take away the first error of a compile that did not.
+  [[nodiscard]] bool is_host_code(const Diagnostic& error) const;
   [[nodiscard]] const Job& job() const { return job_; }
   [[nodiscard]] const std::string& target() const { return target_; }
 
@@ -73,6 +79,9 @@ private:
   std::optional<std::string_view> virtual_file(std::string_view path);
   [[nodiscard]] std::vector<std::string> flags() const;
   Result attempt(const Request& request);
+  Result attempt_once(const Request& request);
+  [[nodiscard]] std::unique_ptr<Skipper> make_skipper() const;
+  std::string main_text();
   bool drop_failed_probes(std::string_view log);
 
   const Nvrtc& nvrtc_;
@@ -81,6 +90,7 @@ private:
   std::string source_;
   std::map<std::string, std::string> memory_files_;
   Observer observer_;
+  std::unique_ptr<Skipper> skipper_;
   Prelude prelude_;
   /// Once a compile has succeeded, later passes keep its prelude.
   bool prelude_settled_ = false;

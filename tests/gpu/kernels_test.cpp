@@ -67,3 +67,21 @@ TEST_CASE_FIXTURE(test::Cases, "cases whose result is known") {
     CHECK_MESSAGE(out[0] == known.second, known.first);
   }
 }
+
+TEST_CASE_FIXTURE(test::Project, "kernels from a whole program") {
+  const Module module = load(R"(#include <iostream>
+#include <vector>
+static float* data;
+struct Ramp {
+  float step;
+  explicit Ramp(const std::vector<float>& v) : step(v.at(0)) { std::cout << step; }
+  __device__ Ramp(float s) : step(s) {}
+  __device__ float at(int i) const { return step * i; }
+};
+template <int N> __global__ void fill(float* data) { data[threadIdx.x] = Ramp(N).at(threadIdx.x); }
+int main() { cudaMalloc(&data, 16); fill<2><<<1, 4>>>(data); })",
+                             {.skip_host_code = true});
+  Vector<float> out(4);
+  module.kernel("fill<3>").launch({.block = 4}, out);
+  CHECK(out[3] == 9);
+}

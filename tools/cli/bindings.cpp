@@ -75,6 +75,7 @@ std::string options_text(const CompileOptions& options) {
   add("link", literals(options.link, path), "{}");
   add("lto", fmt::format("{}", options.lto), "false");
   add("nvcc_defaults", fmt::format("{}", options.nvcc_defaults), "true");
+  add("skip_host_code", fmt::format("{}", options.skip_host_code), "false");
   return '{' + join(members, ", ") + '}';
 }
 

@@ -13,6 +13,7 @@ struct CompileCommand {
   std::vector<std::string> files;
   CompileOptions options;
   std::string output;
+  std::string as_compiled;
   bool json = false;
 };
 

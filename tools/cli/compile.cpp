@@ -5,6 +5,7 @@
 #include "commands.hpp"
 #include "compile/options.hpp"
 #include "driver/context.hpp"
+#include "loader/pipeline.hpp"
 
 #include <nlohmann/json.hpp>
 
@@ -33,11 +34,9 @@ Json to_json(const Compiled& compiled) {
     }
     kernels.push_back({{"name", kernel.name}, {"symbol", kernel.symbol}, {"params", params}});
   }
-  return {{"file", compiled.file},
-          {"status", compiled.cached ? "cached" : "compiled"},
-          {"reason", compiled.reason},
-          {"dependencies", compiled.dependencies},
-          {"kernels", kernels}};
+  return {{"file", compiled.file},     {"status", compiled.cached ? "cached" : "compiled"},
+          {"reason", compiled.reason}, {"dependencies", compiled.dependencies},
+          {"kernels", kernels},        {"templates", compiled.templates}};
 }
 
 void print_text(const std::string& file, const Compiled& compiled) {
@@ -52,6 +51,10 @@ void print_text(const std::string& file, const Compiled& compiled) {
                            : param.type + (param.name.empty() ? "" : " ") + param.name);
     }
     std::cout << fmt::format("  {}({})\n", kernel.name, detail::join(params, ", "));
+  }
+  for (const std::string& name : compiled.templates) {
+    std::cout << fmt::format("  {0} is a template: ask for an instance with --kernel '{0}<...>'\n",
+                             name);
   }
 }
 
@@ -93,6 +96,32 @@ void write_image(const std::string& path, const Compiled& compiled) {
   write_file(path, compiled.image);
 }
 
+/// Also if the compile fails, which is when they are most wanted. They keep their places relative
+/// to each other.
+void write_texts(const std::filesystem::path& folder, const std::string& file,
+                 const CompileOptions& options) {
+  namespace fs = std::filesystem;
+  const detail::SearchPath search({});
+  detail::Request request = detail::make_request(options, search);
+  request.job.path = search.find(as_named(file));
+  detail::choose_device(request);
+  std::map<fs::path, std::string> texts;
+  fs::path base = fs::canonical(request.job.path).parent_path();
+  for (auto& [path, text] : detail::Pipeline({}).texts(request)) {
+    const fs::path real = texts.emplace(fs::canonical(path), std::move(text)).first->first;
+    while (*real.lexically_relative(base).begin() == "..") base = base.parent_path();
+  }
+  // Its files could be sources, this compile's or another's.
+  if (fs::exists(folder) && !fs::is_empty(folder))
+    throw ArgumentError(
+        fmt::format("--as-compiled needs a new or empty folder, and {} is not", folder.native()));
+  for (const auto& [path, text] : texts) {
+    const fs::path target = folder / path.lexically_relative(base);
+    fs::create_directories(target.parent_path());
+    write_file(target, text);
+  }
+}
+
 }  // namespace
 
 std::filesystem::path as_named(const std::string& file) {
@@ -109,6 +138,10 @@ int compile(const CompileCommand& command) {
   const CompileOptions options = options_for(command);
   const Loader loader;
   const std::vector<std::string>& files = command.files;
+  if (!command.as_compiled.empty()) {
+    if (files.size() > 1) throw ArgumentError("--as-compiled takes one file only");
+    write_texts(command.as_compiled, files[0], options);
+  }
   // Each is a thread, so only enough are started to keep every core busy behind a slow file.
   const std::size_t window = std::size_t{8} * std::max(std::thread::hardware_concurrency(), 1U);
   std::vector<std::future<Compiled>> pending;

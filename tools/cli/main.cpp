@@ -31,6 +31,8 @@ void add_compile_options(CLI::App& app, CompileOptions& options) {
   repeated("--link", "FILE", "Link another .cu file into the module",
            [&](const std::string& file) { options.link.emplace_back(file); });
   app.add_flag("--lto", options.lto, "Optimise across the linked files");
+  app.add_flag("--skip-host-code", options.skip_host_code,
+               "Leave out all that no kernel can reach");
   app.add_flag("!--no-nvcc-defaults", options.nvcc_defaults,
                "Supply nothing that the source does not include");
   app.add_option("--arch", options.arch, "The target, such as sm_90; by default the current GPU's");
@@ -50,6 +52,11 @@ int run(int argc, char** argv) {
   compile->add_option("FILE", command.files, "Paths, or names on CUKILN_PATH")->required();
   add_compile_options(*compile, command.options);
   compile->add_option("-o", command.output, "Also write the image")->type_name("OUT.cubin|OUT.ptx");
+  compile
+      ->add_option("--as-compiled", command.as_compiled,
+                   "Write the files here as --skip-host-code leaves them")
+      ->type_name("DIR")
+      ->needs("--skip-host-code");
   compile->add_flag("--json", command.json, "Print one JSON object for each file");
 
   cli::BindingsCommand bound;

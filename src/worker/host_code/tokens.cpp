@@ -1,4 +1,4 @@
-#include "worker/tokens.hpp"
+#include "worker/host_code/tokens.hpp"
 
 #include "base/text.hpp"
 

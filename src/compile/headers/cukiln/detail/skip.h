@@ -1,0 +1,16 @@
+// For a compile that leaves host code out. NVRTC refuses even the declaration of a __host__
+// function, and the word changes nothing for one that is __device__ too.
+#undef __host__
+#define __host__
+// What is left of a host variable: it hides outer names as before, and no use of it compiles.
+struct a_host_variable;
+#define __CK_HIDDEN extern __device__ ::a_host_variable
+// Host code asks which system it is on, and often has an #error for none.
+#define __linux__ 1
+#define __linux 1
+#define __unix__ 1
+#define __unix 1
+#ifdef __CK_RUNTIME
+#include <cuda_runtime.h>
+#include <cuda_device_runtime_api.h>
+#endif

@@ -1,0 +1,57 @@
+// Decides what stays: all that device code can name, and every declaration of each such name.
+#pragma once
+
+#include "worker/host_code/declarations.hpp"
+
+#include <set>
+#include <unordered_set>
+
+namespace cukiln::detail {
+
+/// In order of how much is left out.
+enum class Fate : std::uint8_t {
+  kept,
+  /// A const variable becomes constexpr. nvcc folds a floating one that is computed from another,
+  /// and NVRTC only does so then.
+  folded,
+  /// A function keeps its declaration only.
+  declared,
+  /// A variable keeps its names only, with a type that nothing can use.
+  hidden,
+  dropped,
+};
+
+struct SplitFile {
+  SplitFile(std::string file, std::string_view text, const Macros& macros)
+      : path(std::move(file)),
+        layout(text, macros),
+        declarations(split_declarations(layout, macros)),
+        at_least(declarations.size(), Fate::kept) {}
+
+  std::string path;
+  Layout layout;
+  std::vector<Declaration> declarations;
+  /// For each declaration: what compile errors have shown to be needed, and what is decided.
+  std::vector<Fate> at_least;
+  std::vector<Fate> fates{};
+  /// It is included within a declaration, and so is all kept or all dropped with that.
+  std::optional<Fate> fragment{};
+  /// Other libraries may need any of it, so it loses only what does not compile.
+  bool is_library = false;
+};
+
+struct Reach {
+  using Names = std::unordered_set<std::string_view>;
+
+  /// The names in the text that stays, but for those that only follow '.' or "->".
+  Names live;
+  Names members;
+  /// Those that some declaration marks as device code.
+  Names on_device;
+};
+
+/// Sets `fates` and `fragment`. The names in `roots` are live from the start.
+Reach decide(std::vector<SplitFile>& files, const Macros& macros,
+             const std::vector<std::string_view>& roots);
+
+}  // namespace cukiln::detail

@@ -1,0 +1,89 @@
+#include "worker/host_code/remedy.hpp"
+
+#include "base/text.hpp"
+
+#include <algorithm>
+
+namespace cukiln::detail {
+namespace {
+
+using Kind = Declaration::Kind;
+constexpr std::size_t none = Declaration::none;
+
+/// Its type is that of its body, unless "->" gives it.
+bool is_deduced(const SplitFile& file, const Declaration& one) {
+  const auto& items = file.layout.items;
+  bool deduced = false;
+  for (std::size_t i = one.begin; i < one.body; i = file.layout.after(i)) {
+    if (items[i] == "-" && items[i + 1] == ">" && items[i - 1] != "operator") deduced = false;
+    if (items[i].traits & trait::deduced) deduced = true;
+    if (items[i] == "decltype" && i + 2 < one.body && items[i + 2] == "auto") deduced = true;
+  }
+  return deduced;
+}
+
+}  // namespace
+
+bool any_named(const SplitFile& file, const Declaration& one, const Reach::Names& names) {
+  return std::ranges::any_of(
+      one.names, [&](std::size_t at) { return names.contains(file.layout.items[at].text); });
+}
+
+Fate without_body(const SplitFile& file, const Declaration& one) {
+  if (one.body == one.end || one.body == one.begin || one.indivisible || one.has(trait::constant) ||
+      (one.names.empty() && !one.is_operator) || file.layout.items[one.end - 1] != "}" ||
+      file.layout.items[one.begin] == "-" || is_deduced(file, one))
+    return Fate::kept;
+  // A definition outside its class cannot be turned into a declaration, and needs none.
+  return one.owner.empty() || one.is_specialisation ? Fate::declared : Fate::dropped;
+}
+
+Fate without_value(const Declaration& one) {
+  if (one.parent != none || one.is_template || one.indivisible) return Fate::kept;
+  return one.owner.empty() ? Fate::hidden : Fate::dropped;
+}
+
+std::optional<std::size_t> foldable_const(const SplitFile& file, const Declaration& one) {
+  std::optional<std::size_t> found;
+  if (one.kind != Kind::variable || one.parent != none || one.has(trait::constant | trait::device))
+    return found;
+  for (std::size_t i = one.begin; i < one.end; i = file.layout.after(i)) {
+    const Token& token = file.layout.items[i];
+    if (token == "=" || token == "{") return found;
+    if (token == "*" || token == "&" || token == "<" || token == "extern") break;
+    if (token == "const") found = i;
+  }
+  return std::nullopt;
+}
+
+Fate remedy_for(const SplitFile& file, std::size_t index, const Reach& reach,
+                std::string_view error) {
+  const Declaration& one = file.declarations[index];
+  const Fate now = file.fates[index];
+  if (now == Fate::dropped) return now;
+  if (const Fate less = without_body(file, one); less > now && !one.has(trait::device)) return less;
+  const bool used = any_named(file, one, reach.live);
+  if (file.is_library) {
+    const bool matters = used || one.is_specialisation || one.is_operator || one.names.empty();
+    return matters || one.parent != none ? now : Fate::dropped;
+  }
+  if (one.has(trait::device)) return now;
+  const bool runs = contains(error, "dynamic initialization");
+  if (runs && now == Fate::kept && foldable_const(file, one)) return Fate::folded;
+  switch (one.kind) {
+    case Kind::variable: return std::max(now, without_value(one));
+    case Kind::nameless: return contains(error, "assertion failed") ? now : Fate::dropped;
+    case Kind::instantiation: return any_named(file, one, reach.on_device) ? now : Fate::dropped;
+    case Kind::function: {
+      // `Timer timer(clock);` reads as a function.
+      if (runs && one.body == one.end) return std::max(now, without_value(one));
+      // A constructor's name is its class's, and so is used.
+      const bool matters = used || any_named(file, one, reach.members) || one.is_operator ||
+                           one.has(trait::is_virtual);
+      return one.parent != none && !matters ? Fate::dropped : now;
+    }
+    default: return now;
+  }
+}
+
+}  // namespace cukiln::detail

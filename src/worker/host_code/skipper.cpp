@@ -1,0 +1,318 @@
+#include "worker/host_code/skipper.hpp"
+
+#include "base/text.hpp"
+#include "worker/host_code/remedy.hpp"
+
+#include <algorithm>
+
+namespace cukiln::detail {
+namespace {
+
+constexpr int most_repairs = 48;
+
+/// Where the error is, and then each line from which a template led there.
+std::vector<std::pair<std::string_view, std::size_t>> places_of(const LogEntry& entry) {
+  const Diagnostic& said = entry.diagnostic;
+  std::vector<std::pair<std::string_view, std::size_t>> places{{said.file, said.line}};
+  for (const std::string_view line : split(entry.lines, '\n')) {
+    constexpr std::string_view marker = " at line ";
+    const auto at = line.rfind(marker);
+    if (at == std::string_view::npos || !line.starts_with(' ')) continue;
+    const std::string_view rest = line.substr(at + marker.size());
+    const auto of = rest.find(" of ");
+    places.emplace_back(of == std::string_view::npos ? said.file : rest.substr(of + 4),
+                        leading_number(rest));
+  }
+  return places;
+}
+
+bool has_lower_case(std::string_view name) {
+  return std::ranges::any_of(name, [](char c) { return c >= 'a' && c <= 'z'; });
+}
+
+}  // namespace
+
+Skipper::Skipper(std::function<Origin(std::string_view)> origin,
+                 const std::vector<std::string>& flags, const std::vector<std::string>& expressions)
+    : origin_(std::move(origin)) {
+  for (const std::string& flag : flags) {
+    if (!flag.starts_with("-D")) continue;
+    given_.push_back("#define " + flag.substr(2));
+    given_.back()[given_.back().find('=')] = ' ';
+  }
+  for (const std::string& expression : expressions) {
+    for (const Token& token : tokenise(given_.emplace_back("# " + expression), false))
+      expression_names_.push_back(token.text);
+  }
+}
+
+std::string_view Skipper::start(const std::string& path, std::string_view text) {
+  libraries_.start_compile();
+  const bool first = paths_.empty();
+  serve(path, text);
+  if (first) analyse();
+  return texts_.at(path);
+}
+
+std::vector<std::string> Skipper::flags() const {
+  std::vector<std::string> flags{"-D" + short_names_.hidden + "=__CK_HIDDEN",
+                                 "-D" + short_names_.folded + "=constexpr"};
+  if (needs_runtime_) flags.emplace_back("-D__CK_RUNTIME");
+  return flags;
+}
+
+std::string_view Skipper::serve(const std::string& path, std::string_view text) {
+  const Origin origin = paths_.empty() ? Origin::user : origin_(path);
+  const bool is_new = origin != Origin::stand_in && libraries_.learn(path, text);
+  has_news_ = has_news_ || is_new;
+  if (is_new && origin == Origin::user) {
+    // Until it is analysed, its directives are enough to find the files after it.
+    paths_.push_back(path);
+    SplitFile file(path, text, Macros());
+    file.fragment = Fate::dropped;
+    texts_[path] = blank(file);
+  }
+  const auto found = texts_.find(path);
+  if (found != texts_.end()) text = found->second;
+  return origin == Origin::user ? text : libraries_.open(path, text);
+}
+
+bool Skipper::analyse() {
+  has_news_ = false;
+  macros_ = {};
+  std::vector<Directive> given;
+  for (const std::string& line : given_) {
+    if (line.starts_with("#define ")) macros_.add(given.emplace_back(line));
+  }
+  std::map<std::string_view, int> mentions;
+  std::vector<std::string_view> settings;
+  const auto note = [&](const Directive& directive) {
+    const bool tests = directive.word.starts_with("if") || directive.word.starts_with("elif");
+    for (const Token& token : directive.rest) {
+      ++mentions[token.text];
+      if (tests) tested_.insert(token.text);
+    }
+    if (directive.word == "define" && !directive.rest.empty())
+      settings.push_back(directive.rest[0].text);
+  };
+  std::ranges::for_each(given, note);
+  for (const auto& [path, header] : libraries_.headers()) {
+    const bool analysed = origin_(path) == Origin::user;
+    for (const Directive& directive : header.directives) {
+      // A library's dead branches redefine anything; its annotations are in capitals.
+      if (analysed || (!directive.rest.empty() && !has_lower_case(directive.rest[0].text)))
+        macros_.add(directive);
+      if (analysed) note(directive);
+    }
+  }
+  macros_.resolve();
+
+  files_.clear();
+  for (const std::string& path : paths_) {
+    SplitFile& file = files_.emplace_back(path, libraries_.headers().at(path).text, macros_);
+    file.is_library = origin_(path) != Origin::user;
+    for (const Token& item : file.layout.items) {
+      if (macros_.find(item.text)) ++mentions[item.text];
+    }
+  }
+  // A macro that its own files never use may be there for a library to use.
+  roots_ = expression_names_;
+  std::ranges::copy_if(settings, std::back_inserter(roots_), [&](std::string_view name) {
+    return mentions[name] == 1 && !macros_.find(name)->takes_arguments;
+  });
+  return rewrite();
+}
+
+bool Skipper::rewrite() {
+  for (SplitFile& file : files_) {
+    for (std::size_t i = 0; i < file.declarations.size(); ++i) {
+      const auto found =
+          remedies_.find({file.path, file.layout.offset(file.declarations[i].begin)});
+      if (found != remedies_.end()) file.at_least[i] = found->second;
+    }
+  }
+  reach_ = decide(files_, macros_, roots_);
+
+  const std::string hidden = libraries_.unused_name();
+  const ShortNames names{hidden, libraries_.unused_name(hidden)};
+  bool changed = std::exchange(short_names_, names) != names;
+  for (const SplitFile& file : files_) {
+    const std::string before = std::exchange(texts_[file.path], blank(file, short_names_));
+    changed = changed || before != texts_[file.path];
+  }
+  return changed;
+}
+
+bool Skipper::revise(bool ok, std::string_view log) {
+  if (has_news_ && analyse()) return true;
+  if (ok) check_result();
+  if (ok || repairs_ == most_repairs) return false;
+  std::vector<LogEntry> errors = parse_log(log);
+  std::erase_if(errors, [](const auto& one) { return one.diagnostic.severity != Severity::error; });
+  // nvcc includes the runtime's headers unasked. Few kernels need them, and they take time.
+  const auto lacks_runtime = [&](const LogEntry& one) {
+    return one.diagnostic.text.starts_with("identifier \"cuda") &&
+           origin_(one.diagnostic.file) == Origin::user;
+  };
+  if (std::ranges::any_of(errors, lacks_runtime) && !std::exchange(needs_runtime_, true))
+    return true;
+  // A broken library spoils the code after it, so that comes first.
+  bool mended = mend_libraries(errors);
+  if (mended) {
+    analyse();
+  } else {
+    for (const LogEntry& error : errors) mended = mend(error) || mended;
+    if (mended) rewrite();
+  }
+  repairs_ += static_cast<int>(mended);
+  return mended;
+}
+
+/// A header that the user includes, or one just below it, loses the declarations that do not
+/// compile. If the errors lie deeper, or that does not help, all of it is left out.
+bool Skipper::mend_libraries(const std::vector<LogEntry>& errors) {
+  const auto is_users = [&](std::string_view path) { return origin_(path) == Origin::user; };
+  std::set<std::string> handled;
+  bool mended = false;
+  for (const LogEntry& error : errors) {
+    const std::string& path = error.diagnostic.file;
+    const auto places = places_of(error);
+    if (!libraries_.is_open(path) ||
+        std::ranges::any_of(places, is_users, [](const auto& one) { return one.first; }))
+      continue;
+    const std::string& top = libraries_.top_of(path);
+    if (origin_(top) == Origin::stand_in || handled.contains(top)) continue;
+    if (texts_.contains(path) && mend(error)) {
+      mended = true;
+      continue;
+    }
+    // The errors after one that was mended may follow from it.
+    if (mended) break;
+    handled.insert(top);
+    if (libraries_.is_near_top(path) && !texts_.contains(path) &&
+        origin_(path) != Origin::stand_in && !contains(error.lines, "catastrophic")) {
+      paths_.push_back(path);
+      texts_[path] = libraries_.headers().at(path).text;
+    } else {
+      libraries_.leave_out(
+          top, fmt::format("{}({}): {}", path, error.diagnostic.line, error.diagnostic.text),
+          tested_);
+    }
+  }
+  return mended || !handled.empty();
+}
+
+bool Skipper::mend(const LogEntry& error) {
+  for (const auto& [path, number] : places_of(error)) {
+    const auto line = locate(path, number);
+    if (!line) continue;
+    // Of all that share the line, those go first that lose least.
+    const SplitFile& file = files_[line->file];
+    std::multimap<Fate, std::size_t> choices;
+    for (const std::size_t index : declarations_on(*line)) {
+      const Fate fate = remedy_for(file, index, reach_, error.diagnostic.text);
+      if (fate != file.fates[index]) choices.emplace(fate, index);
+    }
+    for (const auto& [fate, index] : choices) {
+      if (fate == choices.begin()->first)
+        remedies_[{file.path, file.layout.offset(file.declarations[index].begin)}] = fate;
+    }
+    if (!choices.empty()) return true;
+  }
+  return false;
+}
+
+void Skipper::check_result() const {
+  for (const auto& [header, left_out] : libraries_.left_out()) {
+    for (const std::string& path : left_out.files) {
+      if (origin_(path) != Origin::installed || (path != header && libraries_.is_open(path)))
+        continue;
+      const SplitFile file(path, libraries_.headers().at(path).text, macros_);
+      for (const Declaration& one : file.declarations) {
+        if (!one.has(trait::device) || one.parent != Declaration::none || one.names.empty())
+          continue;
+        const std::string_view name = file.layout.items[one.names.back()].text;
+        if (one.scope != 0 || !reach_.live.contains(name)) continue;
+        throw CompileError(
+            "host code cannot be skipped:",
+            fmt::format("{}: error: device code may mean this {}, but {} needs a host compiler: {}",
+                        place(file, file.layout.offset(one.begin)), name, header, left_out.reason));
+      }
+    }
+  }
+}
+
+std::optional<Skipper::Line> Skipper::locate(std::string_view path, std::size_t line) const {
+  const auto file = std::ranges::find(files_, path, &SplitFile::path);
+  if (file == files_.end() || file->fragment || line == 0) return std::nullopt;
+  const std::string_view text = file->layout.text;
+  std::size_t begin = 0;
+  for (; line > 1 && begin < text.size(); --line)
+    begin = std::min(text.find('\n', begin), text.size() - 1) + 1;
+  return Line{static_cast<std::size_t>(file - files_.begin()), begin,
+              std::min(text.find('\n', begin), text.size())};
+}
+
+std::vector<std::size_t> Skipper::declarations_on(const Line& line) const {
+  const SplitFile& file = files_[line.file];
+  std::vector<std::size_t> found;
+  for (std::size_t i = 0; i < file.declarations.size(); ++i) {
+    const Declaration& one = file.declarations[i];
+    if (file.layout.offset(one.begin) < line.end && file.layout.offset(one.end - 1) >= line.begin)
+      found.push_back(i);
+  }
+  return found;
+}
+
+std::string Skipper::place(const SplitFile& file, std::size_t offset) {
+  return fmt::format("{}({})", file.path,
+                     1 + std::ranges::count(file.layout.text.substr(0, offset), '\n'));
+}
+
+bool Skipper::is_skipped(const Diagnostic& said) const {
+  const auto line = locate(said.file, static_cast<std::size_t>(said.line));
+  if (!line) return false;
+  const std::size_t length = line->end - line->begin;
+  return texts_.at(said.file).compare(line->begin, length, files_[line->file].layout.text,
+                                      line->begin, length) != 0;
+}
+
+bool Skipper::is_noise(const Diagnostic& said) const {
+  const auto line = locate(said.file, static_cast<std::size_t>(said.line));
+  if (!line || said.severity == Severity::error || said.text.starts_with("#warning")) return false;
+  if (said.text.starts_with("function ") && said.text.ends_with("never referenced")) return true;
+  const SplitFile& file = files_[line->file];
+  return std::ranges::none_of(declarations_on(*line), [&](std::size_t index) {
+    const Declaration& one = file.declarations[index];
+    return one.kind != Declaration::Kind::record && one.has(trait::device);
+  });
+}
+
+std::string Skipper::host_function(std::string_view name) const {
+  for (const SplitFile& file : files_) {
+    for (std::size_t i = 0; !file.fragment && i < file.declarations.size(); ++i) {
+      const Declaration& one = file.declarations[i];
+      if (one.body != one.end && file.fates[i] != Fate::kept && any_named(file, one, {name}))
+        return place(file, file.layout.offset(one.begin));
+    }
+  }
+  return {};
+}
+
+std::string Skipper::notes() const {
+  std::string notes;
+  for (const SplitFile& file : files_) {
+    if (!file.layout.lost || file.fragment) continue;
+    notes += fmt::format(
+        "{}: note: no host code is skipped in this file, as its brackets cannot be "
+        "paired from here\n",
+        place(file, file.layout.offset(*file.layout.lost)));
+  }
+  for (const auto& [header, left_out] : libraries_.left_out()) {
+    notes += fmt::format("note: {} was left out, as it needs a host compiler: {}\n", header,
+                         left_out.reason);
+  }
+  return notes;
+}
+
+}  // namespace cukiln::detail

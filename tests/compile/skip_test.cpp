@@ -1,0 +1,162 @@
+// skip_host_code, with the real compiler.
+
+#include "support/cases.hpp"
+
+#include <bit>
+#include <map>
+
+using namespace cukiln;
+
+namespace {
+
+struct Skipping : test::Cases {
+  Compiled skip(const std::string& text, CompileOptions with = {}) const {
+    with.skip_host_code = true;
+    return compile_text(text, with);
+  }
+  /// The constant that the PTX stores.
+  static double stored(const Compiled& compiled) {
+    const std::string& ptx = compiled.image;
+    const auto end = ptx.rfind(';', ptx.find("st.global"));
+    return std::bit_cast<double>(std::stoull(ptx.substr(ptx.rfind(' ', end))));
+  }
+  [[nodiscard]] double value(const std::string& before, const std::string& expression) const {
+    return stored(skip(before + "\n__global__ void k(double* o) { *o = " + expression +
+                       "; }\nint main() { k<<<1, 1>>>(nullptr); }"));
+  }
+};
+
+}  // namespace
+
+TEST_CASE_FIXTURE(Skipping, "each probe gives nvcc's constant, or is refused as by nvcc") {
+  // These come from NVRTC and libcu++, and docs/nvcc.md lists them.
+  const std::map<std::string, double> differences{
+      {"fast16", 2}, {"gnuc", 4}, {"pow2", 44}, {"tuple", 2404}};
+  int count = 0;
+  for (const auto& file : test::fs::directory_iterator(folder("host-code-probes"))) {
+    const std::string name = file.path().stem();
+    const std::string text = test::read(file);
+    INFO(name);
+    ++count;
+    if (text.starts_with("// nvcc refuses")) {
+      CHECK_ERROR(CompileError, skip(text), "text.cu(");
+    } else {
+      const double expected = differences.contains(name)
+                                  ? differences.at(name)
+                                  : std::stod(text.substr(text.find("s ") + 2));
+      CHECK(stored(skip(text)) == doctest::Approx(expected));
+    }
+  }
+  CHECK(count == 33);
+}
+
+TEST_CASE_FIXTURE(Skipping, "an error in host code names the option, and no other does") {
+  for (const char* name : {"host-explicit", "host-launcher"}) {
+    CHECK_ERROR(CompileError, compile_case(name), "skip_host_code");
+    CHECK(compile(folder(name) / "kernel.cu", {.skip_host_code = true}).kernels.at(0).name == "k");
+  }
+  write("util.h", "#include <sys/mman.h>\n");
+  CHECK_ERROR(CompileError, compile_text("#include \"util.h\""), "skip_host_code");
+  CHECK_ERROR(CompileError, load("int main() { throw 1; }"), "skip_host_code");
+  try {
+    compile_text("__global__ void k() { typo; }\nint main() {}");
+    FAIL("it compiled");
+  } catch (const CompileError& error) {
+    CHECK(!test::has(error.what(), "skip_host_code"));
+  }
+}
+
+TEST_CASE_FIXTURE(Skipping, "diagnostics keep their lines, and are about device code only") {
+  write("host.h",
+        "\xEF\xBB\xBF#include <iostream>\r\nvoid show() {\r\n  std::cout << 1;\r\n}\r\n"
+        "__device__ int f() { int unused; return WORD; }\r\n");
+  const std::string text =
+      "#include \"host.h\"\nstatic void k(int) { show(); }\n"
+      "__global__ void k(int* o) { *o = f(); }";
+  const Compiled compiled = skip(text, {.defines = {{"WORD", 1}}});
+  REQUIRE(compiled.diagnostics.size() == 1);
+  CHECK(compiled.diagnostics[0].line == 5);
+  CHECK(test::signatures(compiled) == std::vector<std::string>{"k(int*)"});
+  CHECK_ERROR(CompileError, skip(text), "host.h(5): error: identifier \"WORD\"");
+}
+
+TEST_CASE_FIXTURE(Skipping, "the cache goes by the files as they are written") {
+  write("host.h", "void f() { throw 1; }");
+  const std::string text = "#include \"host.h\"\n__global__ void k() {}";
+  CHECK(!skip(text).cached);
+  CHECK(skip(text).cached);
+  CHECK_THROWS_AS(compile_text(text), CompileError);
+  write("host.h", "void f() { throw 2; }");
+  CHECK(skip(text).reason == "host.h changed");
+}
+
+TEST_CASE_FIXTURE(Skipping,
+                  "templates that only host code instantiates are listed, and can be had") {
+  write("t.cu", R"(struct Tag { int a[3]; };
+constexpr int tile = 16; const int rows = 2 * tile;
+template <class T> __global__ void fill(T* x) {}
+int main() { fill<Tag><<<1, 1>>>(nullptr); })");
+  CHECK(compile("t", {.skip_host_code = true}).templates == std::vector<std::string>{"fill"});
+  const Module module = loader.load("t", {.skip_host_code = true});
+  CHECK_ERROR(NotFoundError, module.kernel("fill"), "ask for an instance");
+  CHECK(module.kernel("fill<Tag>").info().params.at(0).type == "Tag*");
+  CHECK(module.constant<int>("rows") == 32);
+  test::check_has(test::run(*this, "cukiln compile t.cu --arch sm_90 --skip-host-code").out,
+                  {"--kernel 'fill<...>'"});
+}
+
+TEST_CASE_FIXTURE(Skipping, "the command writes out the text as compiled, also after an error") {
+  write("src/k.cu", "#include \"../h.h\"\n__global__ void k() { typo; }\nint main() {}\n");
+  write("h.h", "void f();\n");
+  const std::string command =
+      "cukiln compile src/k.cu --arch sm_90 --skip-host-code --as-compiled ";
+  CHECK(test::run(*this, command + "out").status == 1);
+  CHECK(test::read(root() / "out/src/k.cu").ends_with("{ typo; }\n             \n"));
+  CHECK(test::read(root() / "out/h.h") == "         \n");
+  CHECK(test::run(*this, command + ".").status == 2);
+  CHECK(test::read(root() / "h.h") == "void f();\n");
+}
+
+TEST_CASE_FIXTURE(Skipping, "what the compiler refuses in host code goes too") {
+  CHECK(value("struct S { int a; void save(Unknown&); };", "sizeof(S)") == 4);
+  CHECK(value("using namespace std::literals; static_assert(sizeof(Unknown) > 0);", "1") == 1);
+  CHECK(value("int f(); const int n = f(); __device__ int g(int n) { return n; }", "g(2)") == 2);
+  CHECK(value("struct _Z {}; int n; __device__ int g(int n) { return n; }", "g(2)") == 2);
+  CHECK(value("const float a = 4; const float b = 1 / a, c = 2 * b;", "c") == 0.5);
+  CHECK(value("__device__ void f(cudaGraphConditionalHandle h) { cudaGraphSetConditional(h, 1); }",
+              "1") == 1);
+  CHECK(value("#define NAME(x) x\nvoid NAME(f)() { throw 1; }", "3") == 3);
+  CHECK(value("#ifndef __linux__\n#error\n#endif\nextern \"C\" {\n#include <stdio.h>\n}", "4") ==
+        4);
+}
+
+TEST_CASE_FIXTURE(Skipping, "a file included within a declaration shares its fate") {
+  write("values.inc", "1, n");
+  write("body.inc", "int local = 1; throw local;");
+  CHECK(value("const int n = 5; constexpr int a[] = {\n#include \"values.inc\"\n}; constexpr int b "
+              "= a[1];\n"
+              "void host() {\n#include \"body.inc\"\n}",
+              "b") == 5);
+}
+
+TEST_CASE_FIXTURE(Skipping, "library headers that need a host compiler") {
+  CHECK(value("#include <cuda_runtime.h>\n#include <curand.h>\n#include <thrust/device_vector.h>\n"
+              "#include <cuda_fp16.h>\n#include <fcntl.h>\nthrust::device_vector<int> v;",
+              "sizeof(__half) + sizeof(curandStatus_t)") == 6);
+  CHECK(value("#include <Eigen/Core>\n#include <glm/glm.hpp>",
+              "sizeof(Eigen::Vector3f) + sizeof(glm::vec2)") == 20);
+}
+
+TEST_CASE_FIXTURE(Skipping, "where the result is in doubt, the file and line are given") {
+  // If an NVRTC ever has this macro, skipping a use of it will change the later values.
+  CHECK_ERROR(CompileError, value("int f() { return __COUNTER__; }", "__COUNTER__"), "text.cu(2)",
+              "__COUNTER__");
+  CHECK_ERROR(CompileError, value("\nstatic int g = 5;", "g"), "text.cu(3)", "a_host_variable");
+  CHECK_ERROR(CompileError, value("\nint f() { return 1; }", "f()"), "text.cu(2)", "__device__");
+  CHECK_ERROR(CompileError, value("struct S { virtual void f(Unknown); };", "sizeof(S)"),
+              "text.cu(1)");
+  CHECK_ERROR(CompileError, value("static_assert(sizeof(int) == 2);", "1"), "assertion failed");
+  CHECK_ERROR(CompileError, value("#include \"config.h\"", "1"), "text.cu(1)", "config.h");
+  CHECK_ERROR(CompileError, value("#if A\nvoid f() {\n#endif\n#if !A\nvoid f() {\n#endif\n}", "1"),
+              "text.cu(2): note: no host code is skipped");
+}
