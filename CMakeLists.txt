@@ -23,6 +23,11 @@ include(cmake/cukilnFunctions.cmake)
 find_package(Threads REQUIRED)
 find_package(spdlog 1.10 REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+find_path(HIREDIS_INCLUDE_DIR hiredis/hiredis.h)
+find_library(HIREDIS_LIBRARY hiredis)
+include(CMakeDependentOption)
+cmake_dependent_option(CUKILN_REDIS "Support a remote cache on Redis or Valkey" ON
+  "HIREDIS_INCLUDE_DIR;HIREDIS_LIBRARY" OFF)
 
 add_subdirectory(src)
 add_subdirectory(tools)

@@ -27,3 +27,39 @@ function(cukiln_add_bindings target file)
   target_sources(${target} PRIVATE ${header})
   target_include_directories(${target} PRIVATE ${folder})
 endfunction()
+
+# cukiln_embed_kernels(TARGET FILE... [ARCH TARGET...] [WITH_SOURCES] [BASE_DIR DIR] [OPTIONS ARG...])
+#
+# Builds a bundle of the files into TARGET. OPTIONS are those of `cukiln bundle`; paths start from
+# the current source folder. It runs at every build, as only cukiln can tell that a new header
+# shadows an old one, and takes milliseconds if nothing has changed.
+function(cukiln_embed_kernels target)
+  cmake_parse_arguments(PARSE_ARGV 1 arg WITH_SOURCES BASE_DIR "ARCH;OPTIONS")
+  if(NOT arg_UNPARSED_ARGUMENTS)
+    message(FATAL_ERROR "cukiln_embed_kernels needs files, before its keywords")
+  endif()
+  set(options ${arg_ARCH})
+  list(TRANSFORM options PREPEND --arch=)
+  if(arg_WITH_SOURCES)
+    list(APPEND options --sources)
+  endif()
+  if(arg_BASE_DIR)
+    list(APPEND options --base=${arg_BASE_DIR})
+  endif()
+  string(MD5 id "${target};${ARGN}")
+  string(SUBSTRING ${id} 0 12 id)
+  set(source ${CMAKE_CURRENT_BINARY_DIR}/kernels_${id}.cpp)
+  add_custom_target(${target}_kernels_${id} BYPRODUCTS ${source} VERBATIM
+    COMMENT "Checking the kernels of ${target}" WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
+    COMMAND ${CMAKE_COMMAND} -E env CUKILN_CACHE_DIR=${CMAKE_BINARY_DIR}/cukiln-cache
+            $<TARGET_FILE:cukiln::cli> bundle ${arg_UNPARSED_ARGUMENTS} -o ${source} ${options}
+            ${arg_OPTIONS})
+  add_dependencies(${target}_kernels_${id} cukiln::cli)
+  add_dependencies(${target} ${target}_kernels_${id})
+  target_sources(${target} PRIVATE ${source})
+  set_source_files_properties(${source} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  get_target_property(type ${target} TYPE)
+  if(type STREQUAL STATIC_LIBRARY)
+    target_link_options(${target} INTERFACE LINKER:--undefined=cukiln_bundle_kernels_${id})
+  endif()
+endfunction()

@@ -21,8 +21,8 @@ set(common_sources
 add_library(cukiln_common OBJECT ${common_sources})
 target_link_libraries(cukiln_common PUBLIC cukiln_inside)
 
-# The parts of the worker that only read text, which the tests call too.
-file(GLOB text_sources CONFIGURE_DEPENDS worker/scan.cpp worker/host_code/*.cpp)
+# The parts of the worker that only read text, which the command and the tests call too.
+file(GLOB text_sources CONFIGURE_DEPENDS worker/probes.cpp worker/scan.cpp worker/host_code/*.cpp)
 add_library(cukiln_text OBJECT EXCLUDE_FROM_ALL ${text_sources})
 target_link_libraries(cukiln_text PUBLIC cukiln_inside)
 
@@ -52,16 +52,23 @@ target_link_libraries(cukiln_objects PUBLIC cukiln_inside)
 cukiln_embed_file(cukiln_objects cukiln_worker ${CMAKE_CURRENT_BINARY_DIR}/cukiln-worker)
 add_dependencies(cukiln_objects cukiln-worker)
 set(objects $<TARGET_OBJECTS:cukiln_objects> $<TARGET_OBJECTS:cukiln_common>)
+set(hiredis "")
+if(CUKILN_REDIS)
+  set(hiredis ${HIREDIS_LIBRARY})
+  target_include_directories(cukiln_objects SYSTEM PRIVATE ${HIREDIS_INCLUDE_DIR})
+  set_source_files_properties(cache/redis.cpp PROPERTIES COMPILE_DEFINITIONS CUKILN_REDIS)
+endif()
 
 add_library(cukiln ${objects})
 add_library(cukiln::cukiln ALIAS cukiln)
 target_compile_features(cukiln PUBLIC cxx_std_20)
 target_include_directories(cukiln PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-target_link_libraries(cukiln PRIVATE spdlog::spdlog Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(cukiln PRIVATE spdlog::spdlog ${hiredis} Threads::Threads ${CMAKE_DL_LIBS})
+target_link_options(cukiln PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
 set_target_properties(cukiln PROPERTIES VERSION ${PROJECT_VERSION}
   SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 
 # The same code with nothing hidden, for the command and the tests.
 add_library(cukiln_whole STATIC EXCLUDE_FROM_ALL ${objects})
-target_link_libraries(cukiln_whole PUBLIC cukiln_inside)
+target_link_libraries(cukiln_whole PUBLIC cukiln_inside ${hiredis})

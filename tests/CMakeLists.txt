@@ -37,7 +37,7 @@ function(add_suite target)
 endfunction()
 
 add_suite(cukiln_tests base/*_test.cpp cache/*_test.cpp cli/*_test.cpp compile/*_test.cpp
-  driver/*_test.cpp launch/*_test.cpp loader/*_test.cpp worker/*_test.cpp)
+  driver/*_test.cpp faults/*_test.cpp fuzz/*_test.cpp launch/*_test.cpp loader/*_test.cpp worker/*_test.cpp)
 target_link_libraries(cukiln_tests PRIVATE fake_driver nlohmann_json::nlohmann_json Eigen3::Eigen)
 target_include_directories(cukiln_tests PRIVATE bindings)
 cukiln_add_bindings(cukiln_tests bindings/shapes.cu HEADERS types.hpp
@@ -45,6 +45,22 @@ cukiln_add_bindings(cukiln_tests bindings/shapes.cu HEADERS types.hpp
 
 target_link_libraries(cukiln_tests PRIVATE cukiln_text)
 add_dependencies(cukiln_tests cukiln_cli)
+target_sources(cukiln_tests PRIVATE support/faults.cpp)
+target_link_options(cukiln_tests PRIVATE LINKER:--wrap=flock,--wrap=write,--wrap=rename)
+find_program(REDIS_SERVER NAMES redis-server valkey-server)
+if(NOT REDIS_SERVER OR NOT CUKILN_REDIS)
+  set(REDIS_SERVER "")
+  set_tests_properties(cache/remote PROPERTIES DISABLED ON)
+endif()
+set_source_files_properties(cache/remote_test.cpp PROPERTIES COMPILE_DEFINITIONS REDIS_SERVER="${REDIS_SERVER}")
+
+# Built by `tools/dev fuzz`, with clang.
+foreach(name IN ITEMS bundle entry host_code signature)
+  add_executable(fuzz_${name} EXCLUDE_FROM_ALL fuzz/main.cpp)
+  target_include_directories(fuzz_${name} PRIVATE .)
+  target_compile_definitions(fuzz_${name} PRIVATE TARGET=${name})
+  target_link_libraries(fuzz_${name} PRIVATE cukiln_whole cukiln_text -fsanitize=fuzzer)
+endforeach()
 # The older kind of run path, which unlike the newer wins over a real driver on LD_LIBRARY_PATH.
 target_link_options(cukiln_tests PRIVATE LINKER:--disable-new-dtags)
 
@@ -67,7 +83,17 @@ set_tests_properties(c PROPERTIES
 add_test(NAME gpu/c COMMAND with_gpu $<TARGET_FILE:c_test> gpu)
 set_tests_properties(gpu/c PROPERTIES SKIP_RETURN_CODE 77)
 
-add_test(NAME package COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/run ${PROJECT_BINARY_DIR})
+foreach(way IN ITEMS installed deb fetched gpu)
+  set(command ${CMAKE_CURRENT_SOURCE_DIR}/package/run ${PROJECT_BINARY_DIR} ${way})
+  if(way STREQUAL gpu)
+    add_test(NAME gpu/package COMMAND with_gpu ${command})
+    set_tests_properties(gpu/package PROPERTIES SKIP_RETURN_CODE 77)
+  else()
+    add_test(NAME package/${way} COMMAND ${command})
+  endif()
+endforeach()
+# It builds the library again, so it had better start first.
+set_tests_properties(package/fetched PROPERTIES COST 1000)
 
 # The examples check themselves. All but the demo need a GPU.
 if(CUKILN_BUILD_EXAMPLES)

@@ -4,7 +4,7 @@ if(CUKILN_BUILD_CLI)
   file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp)
   add_executable(cukiln_cli ${sources})
   add_executable(cukiln::cli ALIAS cukiln_cli)
-  target_link_libraries(cukiln_cli PRIVATE cukiln_whole CLI11::CLI11 nlohmann_json::nlohmann_json)
+  target_link_libraries(cukiln_cli PRIVATE cukiln_whole cukiln_text CLI11::CLI11 nlohmann_json::nlohmann_json)
   target_compile_definitions(cukiln_cli PRIVATE CUKILN_VERSION="${PROJECT_VERSION}")
   # CLI11 and JSON are slow to optimise, and none of the command's time is spent in them.
   target_compile_options(cukiln_cli PRIVATE -O0)

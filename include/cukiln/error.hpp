@@ -21,13 +21,13 @@ public:
   using Error::Error;
 };
 
-/// A file, kernel or variable does not exist, or Rebuild::never found no cached result.
+/// A file, kernel or variable does not exist, or a bundle or Rebuild::never has no such result.
 class CUKILN_API NotFoundError : public Error {
 public:
   using Error::Error;
 };
 
-/// The machine lacks something: the driver, a GPU, NVRTC, or the right to start the compiler.
+/// The machine lacks something: the driver, a GPU, NVRTC, an undamaged bundle, or the right to start the compiler.
 class CUKILN_API SetupError : public Error {
 public:
   using Error::Error;

@@ -12,7 +12,12 @@
 
 namespace cukiln {
 
+struct Dim3;
+
 namespace detail {
+/// False if it was left to default.
+constexpr bool is_given(const Dim3& size);
+
 template <class To, std::integral From>
 constexpr To narrow(From value, const char* what) {
   const auto bits = static_cast<std::uint64_t>(+value);
@@ -41,16 +46,17 @@ struct Dim3 {
   constexpr bool operator==(const Dim3& other) const {
     return x == other.x && y == other.y && z == other.z;
   }
-  /// False if it was left to default.
-  [[nodiscard]] constexpr bool given() const { return given_ || *this != Dim3(); }
 
   unsigned x = 1;
   unsigned y = 1;
   unsigned z = 1;
 
 private:
+  friend constexpr bool detail::is_given(const Dim3& size);
   bool given_ = false;
 };
+
+constexpr bool detail::is_given(const Dim3& size) { return size.given_ || size != Dim3(); }
 
 /// For designated initialisers. Later releases only append members.
 struct LaunchConfig {

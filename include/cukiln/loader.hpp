@@ -14,7 +14,7 @@ namespace cukiln {
 ///
 /// `name` is a path that is absolute or starts with "./" or "../", or else is looked for in each
 /// search path and last in the working directory. ".cu" may be left out. A ".ptx" or ".cubin"
-/// file is taken as it is.
+/// file is taken as it is. What is not found there is looked for in the bundles.
 ///
 /// Both load and compile throw NotFoundError, CompileError, ArgumentError (a bad option),
 /// SetupError and DriverError.

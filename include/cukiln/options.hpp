@@ -79,6 +79,17 @@ struct LoaderOptions {
   /// A compile that passes either limit is stopped and reported as a CompileError.
   std::chrono::milliseconds compile_time_limit = std::chrono::minutes(10);
   std::size_t compile_memory_limit = std::size_t{16} << 30;
+  /// Files made by `cukiln bundle`, for names that are not on the search path. Those built into the
+  /// program come after these. Empty: CUKILN_BUNDLES.
+  std::vector<std::filesystem::path> bundles{};
+  /// Further cache folders, which are read in order and never written. Empty: CUKILN_CACHE_LAYERS.
+  std::vector<std::filesystem::path> cache_layers{};
+  /// Bytes in `cache_dir` past which the least recently used entries go; 0 for no limit.
+  /// Unset: CUKILN_CACHE_SIZE_LIMIT, else 5 GiB.
+  std::optional<std::size_t> cache_size_limit{};
+  /// A Redis or Valkey server that machines share results through, as in
+  /// "redis://:password@host:6379". Unset: CUKILN_REMOTE. Empty: none.
+  std::optional<std::string> remote{};
 };
 
 /// Source text that is in no file.

@@ -4,17 +4,19 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <chrono>
 #include <cstdlib>
+#include <random>
 #include <system_error>
 
 namespace cukiln::detail {
 namespace {
 
-std::int64_t nanoseconds(const timespec& time) {
+std::int64_t nanoseconds(const auto& time) {
   // Unsigned, so that a date centuries away wraps instead of overflowing.
   return static_cast<std::int64_t>(static_cast<std::uint64_t>(time.tv_sec) * 1'000'000'000U +
                                    static_cast<std::uint64_t>(time.tv_nsec));
@@ -36,9 +38,14 @@ Stamp Stamp::of(const struct stat& status) {
 }
 
 std::optional<Stamp> stamp_file(const char* path, int folder) {
-  struct stat status {};
-  if (::fstatat(folder, path, &status, 0) != 0 || S_ISDIR(status.st_mode)) return std::nullopt;
-  return Stamp::of(status);
+  // A network file system would otherwise answer from memory, for up to a minute after an edit.
+  struct statx status {};
+  if (::statx(folder, path, AT_STATX_FORCE_SYNC, STATX_BASIC_STATS, &status) != 0 ||
+      S_ISDIR(status.stx_mode))
+    return std::nullopt;
+  return Stamp{makedev(status.stx_dev_major, status.stx_dev_minor), status.stx_ino,
+               static_cast<std::int64_t>(status.stx_size), nanoseconds(status.stx_mtime),
+               nanoseconds(status.stx_ctime)};
 }
 
 std::optional<FileContent> read_file(const std::string& path, std::size_t limit) {
@@ -79,6 +86,38 @@ void write_all(int fd, std::string_view bytes, const std::string& path) {
     }
     if (count > 0) bytes.remove_prefix(static_cast<std::size_t>(count));
   }
+}
+
+void replace_file(const std::string& path, std::initializer_list<std::string_view> parts,
+                  mode_t mode) {
+  // Not mkstemp, which would overrule the umask. Many machines may pick a name at once.
+  const std::string temporary = fmt::format("{}.tmp{:06x}", path, std::random_device()() >> 8);
+  Descriptor file(::open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
+  const auto failure = [&] {
+    return FileError(fmt::format("cannot write {}: {}", path, error_text(errno)));
+  };
+  if (!file) throw failure();
+  try {
+    for (const std::string_view part : parts) write_all(file.get(), part, path);
+    // A network file system may report a full disk only at the close.
+    if (::close(file.release()) != 0 || ::rename(temporary.c_str(), path.c_str()) != 0)
+      throw failure();
+  } catch (const FileError&) {
+    ::unlink(temporary.c_str());
+    throw;
+  }
+}
+
+std::vector<std::string> path_list(const std::vector<std::filesystem::path>& chosen,
+                                   const char* variable) {
+  std::vector<std::string> paths;
+  paths.reserve(chosen.size());
+  for (const auto& path : chosen) paths.push_back(absolute_path(path));
+  const std::string list = chosen.empty() ? environment(variable) : "";
+  for (const std::string_view path : split(list, ':')) {
+    if (!path.empty()) paths.push_back(absolute_path(path));
+  }
+  return paths;
 }
 
 std::string absolute_path(const std::filesystem::path& path) {

@@ -12,6 +12,7 @@
 #include <string_view>
 #include <tuple>
 #include <utility>
+#include <vector>
 
 struct stat;
 
@@ -77,9 +78,17 @@ std::optional<FileContent> read_file(const std::string& path, std::size_t limit 
 
 /// Throws FileError.
 void write_all(int fd, std::string_view bytes, const std::string& path);
+/// Writes "<path>.tmpXXXXXX" and renames it, so that `path` is whole at every moment.
+/// Throws FileError.
+void replace_file(const std::string& path, std::initializer_list<std::string_view> parts,
+                  mode_t mode);
 
 /// Absolute, with no "." and no final slash. ".." stays, as it may follow a symbolic link.
 std::string absolute_path(const std::filesystem::path& path);
+
+/// `chosen`, or if that is empty the paths between the colons of the variable; made absolute.
+std::vector<std::string> path_list(const std::vector<std::filesystem::path>& chosen,
+                                   const char* variable);
 
 std::string error_text(int error_number);
 /// Empty if unset.

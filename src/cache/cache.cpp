@@ -2,6 +2,7 @@
 
 #include "base/archive.hpp"
 #include "base/log.hpp"
+#include "cache/upkeep.hpp"
 
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -13,14 +14,6 @@ namespace cukiln::detail {
 namespace {
 
 constexpr std::size_t manifests_per_key = 64;
-
-struct Stamps {
-  std::string boot{};
-  Hash manifest{};
-  KnownFiles::Entries files{};
-
-  static auto fields(auto& s) { return std::tie(s.boot, s.manifest, s.files); }
-};
 
 /// Device and inode numbers mean something within one boot of one machine. Empty if unknown.
 const std::string& boot_id() {
@@ -46,6 +39,30 @@ std::vector<Hash> part_hashes(const CacheRequest& request) {
   return hashes;
 }
 
+/// An empty T if the entry is missing or makes no sense.
+template <class T>
+T get(Tier& tier, const EntryName& name) {
+  try {
+    if (const auto payload = tier.get(name)) return decode<T>(*payload);
+  } catch (const CorruptData& error) {
+    log(LogLevel::warning, "the cache's {} {} is damaged: {}", name.kind, name.key.hex(),
+        error.what());
+  }
+  return {};
+}
+
+/// In this order, nothing names an entry that is not there yet.
+void publish(Tier& tier, const Hash& key, std::string_view manifest, std::string_view artifact) {
+  const Hash id = hash_bytes(manifest);
+  tier.put({"artifact", hash_bytes(artifact)}, artifact);
+  tier.put({"manifest", id}, manifest);
+  auto index = get<std::vector<Hash>>(tier, {"index", key});
+  std::erase(index, id);
+  index.insert(index.begin(), id);
+  index.resize(std::min(index.size(), manifests_per_key));
+  tier.put({"index", key}, encode(index));
+}
+
 }  // namespace
 
 Hash CacheRequest::key() const { return hash_of(part_hashes(*this)); }
@@ -65,20 +82,15 @@ bool Entry::holds() const {
   return manifest.empty() || !find_change(decode<Manifest>(manifest), roots, none);
 }
 
-/// An empty T if the entry is missing or makes no sense.
-template <class T>
-T Cache::get(const EntryName& name) const {
-  try {
-    if (const auto payload = store_.get(name)) return decode<T>(*payload);
-  } catch (const CorruptData& error) {
-    log(LogLevel::warning, "the cache's {} {} is damaged: {}", name.kind, name.key.hex(),
-        error.what());
-  }
-  return {};
+Cache::Cache(const CacheSettings& settings)
+    : store_(settings.folder), size_limit_(settings.size_limit) {
+  for (const std::string& layer : settings.layers)
+    layers_.emplace_back(layer, Store::Access::read_only);
+  if (!settings.remote.empty()) remote_.emplace(settings.remote);
 }
 
-std::string Cache::explain_new_key(const CacheRequest& request) const {
-  const auto last = get<std::vector<Hash>>({"request", hash_bytes(request.subject)});
+std::string Cache::explain_new_key(const CacheRequest& request) {
+  const auto last = get<std::vector<Hash>>(store_, {"request", hash_bytes(request.subject)});
   const auto now = part_hashes(request);
   if (last.size() != now.size() || last == now) return "it is not in the cache";
   std::vector<std::string_view> reasons;
@@ -89,12 +101,26 @@ std::string Cache::explain_new_key(const CacheRequest& request) const {
 }
 
 Lookup Cache::find(const CacheRequest& request) {
+  Lookup found = find_in(store_, request);
+  const auto ask = [&](Tier& tier) {
+    Lookup other = found.entry ? Lookup() : find_in(tier, request);
+    if (other.entry || (!found.entry && found.reason.empty())) found = std::move(other);
+  };
+  std::ranges::for_each(layers_, ask);
+  if (remote_) ask(*remote_);
+  if (!found.entry && found.reason.empty()) found.reason = explain_new_key(request);
+  return found;
+}
+
+/// It gives no reason if the tier has never seen the key.
+Lookup Cache::find_in(Tier& tier, const CacheRequest& request) {
   const Hash key = request.key();
-  auto index = get<std::vector<Hash>>({"index", key});
-  if (index.empty()) return {std::nullopt, explain_new_key(request)};
+  auto index = get<std::vector<Hash>>(tier, {"index", key});
+  if (index.empty()) return {};
+  index.resize(std::min(index.size(), manifests_per_key));
 
   const EntryName stamps_entry = stamps_name(key, request.roots);
-  auto stamps = get<Stamps>(stamps_entry);
+  auto stamps = get<Stamps>(store_, stamps_entry);
   if (stamps.boot != boot_id() || stamps.boot.empty()) stamps.files.clear();
   KnownFiles known(std::move(stamps.files));
   // Trying it first is quickest, and gives the reason that goes with the latest edit.
@@ -104,7 +130,7 @@ Lookup Cache::find(const CacheRequest& request) {
 
   std::optional<std::string> reason;
   for (const Hash& id : index) {
-    auto bytes = store_.get({"manifest", id});
+    auto bytes = tier.get({"manifest", id});
     if (!bytes) continue;
     try {
       const auto manifest = decode<Manifest>(*bytes);
@@ -112,12 +138,16 @@ Lookup Cache::find(const CacheRequest& request) {
         if (!reason) reason = std::move(change);
         continue;
       }
-      auto artifact = get<Artifact>({"artifact", manifest.artifact});
-      if (artifact.arch.empty()) continue;
+      const auto stored = tier.get({"artifact", manifest.artifact});
+      if (!stored) continue;
+      auto artifact = decode<Artifact>(*stored);
+      validate(artifact);
       artifact.log = with_roots(std::move(artifact.log), request.roots);
-      if (known.has_news() || stamps.manifest != id) {
-        store_.put(stamps_entry, encode(Stamps{boot_id(), id, known.in_use()}),
-                   Store::Need::optional);
+      if (known.has_news() || stamps.manifest != id)
+        store_.try_put(stamps_entry, encode(Stamps{boot_id(), id, known.in_use()}));
+      if (remote_ && &tier == &*remote_) {
+        publish(store_, key, *bytes, *stored);
+        keep_within(store_, size_limit_);
       }
       return {Entry{std::make_shared<const Artifact>(std::move(artifact)), manifest.artifact,
                     std::move(*bytes), request.roots},
@@ -136,27 +166,27 @@ Entry Cache::add(const CacheRequest& request, Outcome outcome) {
   const std::string artifact = encode(outcome.artifact);
   outcome.artifact.log = std::move(log);
   const Hash artifact_id = hash_bytes(artifact);
-  std::string manifest = encode(make_manifest(outcome, artifact_id, request.roots));
-  const Hash manifest_id = hash_bytes(manifest);
+  Manifest made = make_manifest(outcome, artifact_id, request.roots);
+  made.name = std::string_view(request.subject).substr(request.subject.rfind('/') + 1);
+  std::string manifest = encode(made);
 
-  auto index = get<std::vector<Hash>>({"index", key});
-  std::erase(index, manifest_id);
-  index.insert(index.begin(), manifest_id);
-  index.resize(std::min(index.size(), manifests_per_key));
   KnownFiles known;
   for (const Observation& seen : outcome.inputs) {
     if (seen.settled) known.learn(seen.stamp, seen.hash);
   }
 
-  // In this order, nothing names an entry that is not there yet.
-  store_.put({"artifact", artifact_id}, artifact);
-  store_.put({"manifest", manifest_id}, manifest);
   store_.put(stamps_name(key, request.roots),
-             encode(Stamps{boot_id(), manifest_id, known.in_use()}));
-  store_.put({"index", key}, encode(index));
+             encode(Stamps{boot_id(), hash_bytes(manifest), known.in_use()}));
   store_.put({"request", hash_bytes(request.subject)}, encode(part_hashes(request)));
+  publish(store_, key, manifest, artifact);
+  if (remote_) publish(*remote_, key, manifest, artifact);
+  keep_within(store_, size_limit_);
   return {std::make_shared<const Artifact>(std::move(outcome.artifact)), artifact_id,
           std::move(manifest), request.roots};
+}
+
+Cache::Turn Cache::wait_for_turn(const Hash& key, std::chrono::milliseconds patience) {
+  return {store_.lock(key, patience), remote_ ? remote_->lease(key, patience) : nullptr};
 }
 
 }  // namespace cukiln::detail

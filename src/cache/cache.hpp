@@ -10,8 +10,11 @@
 #pragma once
 
 #include "cache/manifest.hpp"
+#include "cache/remote.hpp"
+#include "cache/settings.hpp"
 #include "cache/store.hpp"
 
+#include <deque>
 #include <memory>
 #include <string>
 #include <vector>
@@ -54,22 +57,40 @@ struct Lookup {
   std::string reason;
 };
 
-/// Thread-safe.
+/// The writable folder, then the read-only ones, then the server. Thread-safe.
 class Cache {
 public:
-  explicit Cache(std::string folder) : store_(std::move(folder)) {}
+  /// The right to compile one key, as far as the folder and the server can give it.
+  struct Turn {
+    EntryLock here;
+    std::unique_ptr<Remote::Lease> everywhere;
+  };
+
+  /// Throws ArgumentError for a server's address that makes no sense.
+  explicit Cache(const CacheSettings& settings);
 
   Lookup find(const CacheRequest& request);
   Entry add(const CacheRequest& request, Outcome outcome);
-
-  [[nodiscard]] Store& store() { return store_; }
+  /// Waits for whoever else is compiling it, but no longer than `patience`.
+  Turn wait_for_turn(const Hash& key, std::chrono::milliseconds patience);
 
 private:
-  template <class T>
-  T get(const EntryName& name) const;
-  [[nodiscard]] std::string explain_new_key(const CacheRequest& request) const;
+  Lookup find_in(Tier& tier, const CacheRequest& request);
+  std::string explain_new_key(const CacheRequest& request);
 
   Store store_;
+  const std::uint64_t size_limit_;
+  std::deque<Store> layers_;
+  std::optional<Remote> remote_;
+};
+
+/// The payload of a "stamps" entry.
+struct Stamps {
+  std::string boot{};
+  Hash manifest{};
+  KnownFiles::Entries files{};
+
+  static auto fields(auto& s) { return std::tie(s.boot, s.manifest, s.files); }
 };
 
 }  // namespace cukiln::detail

@@ -38,8 +38,10 @@ struct Manifest {
   Roots pinned{};
   /// By root and then path, so that the user's files, which change most, are checked first.
   std::vector<Input> inputs{};
+  /// Of the main file, for a person who lists the cache.
+  std::string_view name{};
 
-  static auto fields(auto& s) { return std::tie(s.artifact, s.pinned, s.inputs); }
+  static auto fields(auto& s) { return std::tie(s.artifact, s.pinned, s.inputs, s.name); }
 };
 
 /// The hashes of files that had settled, by their stamps on this machine.

@@ -1,45 +1,24 @@
 #include "cache/store.hpp"
 
-#include "base/archive.hpp"
 #include "base/log.hpp"
 
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <cstdlib>
+#include <array>
 #include <thread>
 
 namespace cukiln::detail {
 namespace {
 
-constexpr std::string_view magic = "cukiln1\n";
-constexpr std::size_t header_size = magic.size() + sizeof(Hash);
-
-/// With the key mixed in, an entry under another's name is damaged too.
-std::string header(const Hash& key, std::string_view payload) {
-  const Hash sum = hash_bytes(payload);
-  return std::string(magic) + encode(sum.high ^ key.high, sum.low ^ key.low);
-}
-
-void publish(const std::string& path, std::string_view head, std::string_view payload) {
-  make_parents(path);
-  std::string temporary = path + ".tmpXXXXXX";
-  Descriptor file(::mkostemp(temporary.data(), O_CLOEXEC));
-  const auto failure = [&] {
-    return FileError(fmt::format("cannot write {}: {}", path, error_text(errno)));
-  };
-  if (!file) throw failure();
-  try {
-    write_all(file.get(), head, path);
-    write_all(file.get(), payload, path);
-    // A network file system may report a full disk only at the close.
-    if (::close(file.release()) != 0 || ::rename(temporary.c_str(), path.c_str()) != 0)
-      throw failure();
-  } catch (const FileError&) {
-    ::unlink(temporary.c_str());
-    throw;
-  }
+/// To the nanosecond, where the kernel's own clock for files would tie.
+void mark_used(const std::string& path) {
+  std::array<timespec, 2> times{timespec{0, UTIME_OMIT}, {}};
+  ::clock_gettime(CLOCK_REALTIME, &times[1]);
+  // Only its owner may choose a file's time.
+  if (::utimensat(AT_FDCWD, path.c_str(), times.data(), AT_SYMLINK_NOFOLLOW) != 0 && errno == EPERM)
+    ::utimensat(AT_FDCWD, path.c_str(), nullptr, AT_SYMLINK_NOFOLLOW);
 }
 
 }  // namespace
@@ -49,14 +28,6 @@ void make_parents(const std::string& path) {
   if (parent.empty() || ::mkdir(parent.c_str(), 0700) == 0 || errno != ENOENT) return;
   make_parents(parent);
   ::mkdir(parent.c_str(), 0700);
-}
-
-std::string cache_folder(const std::filesystem::path& chosen) {
-  if (!chosen.empty()) return absolute_path(chosen);
-  if (const auto set = environment("CUKILN_CACHE_DIR"); !set.empty()) return absolute_path(set);
-  if (const auto xdg = environment("XDG_CACHE_HOME"); xdg.starts_with('/')) return xdg + "/cukiln";
-  const std::string home = environment("HOME");
-  return home.empty() ? "" : absolute_path(home) + "/.cache/cukiln";
 }
 
 EntryLock::~EntryLock() {
@@ -71,32 +42,61 @@ std::string Store::path_of(const EntryName& name) const {
   return fmt::format("{}/v1/{}/{}.{}", folder_, hex.substr(0, 2), hex.substr(2), name.kind);
 }
 
-std::optional<std::string> Store::get(const EntryName& name) const {
+std::optional<std::string> Store::get(const EntryName& name) {
   if (folder_.empty()) return std::nullopt;
   const std::string path = path_of(name);
   try {
     auto file = read_file(path, max_blob_bytes);
     if (!file) return std::nullopt;
-    const std::string_view bytes = file->bytes;
-    if (bytes.size() >= header_size &&
-        bytes.starts_with(header(name.key, bytes.substr(header_size)))) {
-      return std::move(file->bytes.erase(0, header_size));
+    if (auto payload = entry_payload(name.key, std::move(file->bytes))) {
+      if (writable_) mark_used(path);
+      return payload;
     }
-    log(LogLevel::warning, "the cache entry {} is damaged, and will be made again", path);
-    ::unlink(path.c_str());
+    if (writable_ || !warned_.exchange(true))
+      log(LogLevel::warning, "the cache entry {} is damaged, and will be made again", path);
+    if (writable_) ::unlink(path.c_str());
   } catch (const FileError& error) {
     log(LogLevel::info, "{}", error.what());
   }
   return std::nullopt;
 }
 
-void Store::put(const EntryName& name, std::string_view payload, Need need) {
+void Store::publish(const EntryName& name, std::string_view payload) const {
+  if (folder_.empty()) throw FileError("HOME is not set");
+  const std::string path = path_of(name);
+  const std::string header = entry_header(name.key, payload);
+  // The second try is for a folder that was deleted during the first.
+  for (const bool last : {false, true}) {
+    try {
+      make_parents(path);
+      replace_file(path, {header, payload}, 0600);
+      break;
+    } catch (const FileError&) {
+      if (last) throw;
+    }
+  }
+  mark_used(path);
+  const Descriptor usage(
+      ::open(usage_path().c_str(), O_WRONLY | O_APPEND | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK));
+  if (usage)
+    write_all(usage.get(), std::string(blocks_of(header.size() + payload.size()), '\0'),
+              usage_path());
+}
+
+void Store::put(const EntryName& name, std::string_view payload) {
   try {
-    if (folder_.empty()) throw FileError("HOME is not set");
-    publish(path_of(name), header(name.key, payload), payload);
+    publish(name, payload);
   } catch (const FileError& error) {
-    log(need == Need::optional || warned_.exchange(true) ? LogLevel::debug : LogLevel::warning,
+    log(warned_.exchange(true) ? LogLevel::debug : LogLevel::warning,
         "kernels will not be cached ({}). Set CUKILN_CACHE_DIR to a writable folder", error.what());
+  }
+}
+
+void Store::try_put(const EntryName& name, std::string_view payload) {
+  try {
+    publish(name, payload);
+  } catch (const FileError& error) {
+    log(LogLevel::debug, "{}", error.what());
   }
 }
 

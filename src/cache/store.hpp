@@ -1,30 +1,23 @@
-// A folder of entries that any number of processes share.
+// A folder of entries that any number of processes and machines share.
 //
-// An entry is the file "v1/<2 hex digits>/<30 hex digits>.<kind>", named by its key:
-//
-//     "cukiln1\n"   8 bytes
-//     checksum      16 bytes: XXH3-128 of the payload, XORed with the key
-//     payload
-//
-// It is written under another name and renamed, so a reader needs no lock. A new format takes a new
-// folder and magic, so versions never read each other's entries.
+// An entry is the file "v1/<2 hex digits>/<30 hex digits>.<kind>", named by its key. It is written
+// under another name and renamed, so a reader needs no lock. Its mtime is that of its last use.
+// The length of "v1/usage" counts the blocks that were there at the last trim or written since.
 #pragma once
 
 #include "base/files.hpp"
-#include "base/hash.hpp"
+#include "cache/entry.hpp"
 
 #include <atomic>
 #include <chrono>
-#include <optional>
-#include <string>
-#include <string_view>
 
 namespace cukiln::detail {
 
-struct EntryName {
-  std::string_view kind;
-  Hash key;
-};
+/// Sizes are counted in these, as a disk does.
+constexpr std::uint64_t block_bytes = 4096;
+constexpr std::uint64_t blocks_of(std::uint64_t bytes) {
+  return (bytes + block_bytes - 1) / block_bytes;
+}
 
 /// Held until destroyed, or until the process dies.
 class EntryLock {
@@ -40,31 +33,31 @@ private:
   std::string path_;
 };
 
-/// Thread-safe. Nothing here throws for a fault of the folder: the cache just does less.
-class Store {
+class Store final : public Tier {
 public:
+  enum class Access { read_only, writable };
   /// With an empty `folder` it holds nothing.
-  explicit Store(std::string folder) : folder_(std::move(folder)) {}
+  explicit Store(std::string folder, Access access = Access::writable)
+      : folder_(std::move(folder)), writable_(access == Access::writable) {}
 
-  /// A damaged entry is logged, and counts as missing.
-  [[nodiscard]] std::optional<std::string> get(const EntryName& name) const;
-  /// The first failure to write a required entry is logged as a warning.
-  enum class Need { required, optional };
-  void put(const EntryName& name, std::string_view payload, Need need = Need::required);
+  std::optional<std::string> get(const EntryName& name) override;
+  void put(const EntryName& name, std::string_view payload) override;
+  /// For an entry that only saves time, so that a failure is worth no warning.
+  void try_put(const EntryName& name, std::string_view payload);
   /// Only saves work, so it is given up after `patience` or where the file system has no locks.
   [[nodiscard]] EntryLock lock(const Hash& key, std::chrono::milliseconds patience) const;
 
   [[nodiscard]] const std::string& folder() const { return folder_; }
+  [[nodiscard]] std::string path_of(const EntryName& name) const;
+  [[nodiscard]] std::string usage_path() const { return folder_ + "/v1/usage"; }
 
 private:
-  [[nodiscard]] std::string path_of(const EntryName& name) const;
+  void publish(const EntryName& name, std::string_view payload) const;
 
   const std::string folder_;
+  const bool writable_;
   std::atomic<bool> warned_ = false;
 };
-
-/// `chosen`, else CUKILN_CACHE_DIR, else the XDG folder. Empty if there is no home either.
-std::string cache_folder(const std::filesystem::path& chosen);
 
 /// Creates the missing folders above `path`, for the user alone.
 void make_parents(const std::string& path);

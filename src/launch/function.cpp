@@ -74,7 +74,7 @@ unsigned Function::best_block(std::size_t shared_bytes) {
 Function::Shape Function::cover(const LaunchConfig& config) {
   const std::uint64_t threads = config.threads.value_or(0);
   Shape shape{config.grid, config.block};
-  if (!shape.block.given()) shape.block.x = best_block(config.shared_bytes);
+  if (!is_given(shape.block)) shape.block.x = best_block(config.shared_bytes);
   if (shape.block.x == 0) refuse(shape);
   const std::uint64_t width = std::max(config.cluster.x, cluster_width_);
   const std::uint64_t group = width * shape.block.x;
@@ -133,7 +133,7 @@ int Function::launch_with_attributes(const Shape& shape, const LaunchConfig& con
                                      void** params) const {
   std::array<LaunchAttribute, 3> attributes{};
   unsigned count = 0;
-  if (config.cluster.given())
+  if (is_given(config.cluster))
     attributes.at(count++) = {cu::launch_cluster,
                               {config.cluster.x, config.cluster.y, config.cluster.z}};
   if (config.cooperative) attributes.at(count++) = {cu::launch_cooperative, {1}};

@@ -47,7 +47,7 @@ public:
 
 private:
   static bool has_attributes(const LaunchConfig& config) {
-    return config.cooperative || config.programmatic || config.cluster.given();
+    return config.cooperative || config.programmatic || is_given(config.cluster);
   }
   static std::uint64_t volume(const Dim3& size) { return std::uint64_t{size.x} * size.y * size.z; }
   /// Zero wraps round, and so is outside too.

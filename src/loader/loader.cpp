@@ -3,7 +3,7 @@
 #include "base/archive.hpp"
 #include "base/diagnostics.hpp"
 #include "base/log.hpp"
-
+#include "loader/bundles.hpp"
 #include "loader/module_state.hpp"
 #include "loader/names.hpp"
 #include "loader/search.hpp"
@@ -79,24 +79,31 @@ Compiled report(const Request& request, const Built& built) {
 
 struct Loader::State {
   explicit State(const LoaderOptions& options)
-      : search(options.search_paths), pipeline(std::make_shared<Pipeline>(options)) {}
+      : search(options.search_paths),
+        bundles(options),
+        pipeline(std::make_shared<Pipeline>(options)) {}
 
-  [[nodiscard]] Request request(const CompileOptions& options) const {
-    Request made = make_request(options, search);
-    made.rebuild = forced_rebuild.value_or(made.rebuild);
-    return made;
+  [[nodiscard]] Request with_policy(Request request) const {
+    request.rebuild = forced_rebuild.value_or(request.rebuild);
+    return request;
   }
 
-  [[nodiscard]] Request request(const std::filesystem::path& name,
-                                const CompileOptions& options) const {
-    Request made = request(options);
-    made.job.path = search.find(name);
-    choose_device(made);
-    return made;
+  [[nodiscard]] Request request(const std::filesystem::path& name, const CompileOptions& options) {
+    if (search.has_source(name)) return with_policy(file_request(name, options, search));
+    if (auto packed = bundles.request(name, options, search))
+      return with_policy(std::move(*packed));
+    try {
+      return with_policy(file_request(name, options, search));
+    } catch (const NotFoundError& error) {
+      const std::vector<std::string> names = bundles.names();
+      if (names.empty()) throw;
+      throw NotFoundError(fmt::format("{}. The bundles have {}", error.what(), join(names, ", ")));
+    }
   }
 
   [[nodiscard]] Request request(const Source& source, const CompileOptions& options) const {
-    Request made = request(options);
+    Request made = with_policy(make_request(options));
+    find_links(made, options, search);
     made.job.path = fmt::format("{}/{}", memory_folder, memory_name(source.name, source.text));
     made.job.source = source.text;
     choose_device(made);
@@ -123,6 +130,7 @@ struct Loader::State {
 
   const std::optional<Rebuild> forced_rebuild = rebuild_from_environment();
   const SearchPath search;
+  Bundles bundles;
   const std::shared_ptr<Pipeline> pipeline;
   std::mutex mutex;
   /// The latest for each request.

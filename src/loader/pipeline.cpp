@@ -3,8 +3,7 @@
 #include "base/archive.hpp"
 #include "base/log.hpp"
 #include "compile/image.hpp"
-#include "compile/options.hpp"
-#include "driver/context.hpp"
+#include "loader/bundles.hpp"
 
 #include <algorithm>
 #include <future>
@@ -43,23 +42,6 @@ CacheRequest cache_request(const Job& job) {
 
 }  // namespace
 
-Request make_request(const CompileOptions& options, const SearchPath& search) {
-  Request request{.rebuild = options.rebuild};
-  apply_options(options, request.job);
-  for (const auto& name : options.link) request.link.push_back(search.find(name));
-  return request;
-}
-
-void choose_device(Request& request) {
-  try {
-    if (request.job.arch.empty() && !request.is_image())
-      request.device = device_arch(current_device());
-  } catch (const SetupError& error) {
-    throw SetupError(
-        fmt::format("{}. To compile without a GPU, name a target, such as sm_90", error.what()));
-  }
-}
-
 std::vector<std::string> Built::paths(bool read_only) const {
   std::vector<std::string> all;
   for (const Part& part : parts) {
@@ -93,7 +75,7 @@ Pipeline::Pipeline(const LoaderOptions& options)
       lock_patience_(
           std::min<std::chrono::milliseconds>(options.compile_time_limit, std::chrono::minutes(2))),
       toolchain_(options.cuda_home),
-      cache_(cache_folder(options.cache_dir)),
+      cache_(CacheSettings(options)),
       pool_(options) {}
 
 Job Pipeline::complete(const Request& request) {
@@ -114,6 +96,14 @@ std::shared_ptr<Pipeline::Flight> Pipeline::join_flight(const Hash& key) {
 }
 
 Built Pipeline::build(const Request& request) {
+  if (request.bundled) {
+    const bool anew =
+        request.rebuild == Rebuild::always && !request.bundled->bundle->sources.empty();
+    const auto artifact = anew ? nullptr : find_packed(request);
+    if (!artifact) return build(from_packed_sources(request));
+    log(LogLevel::debug, "{} for {} is from a bundle", request.file(), artifact->arch);
+    return {{artifact, hash_of(*artifact), {}, {}}};
+  }
   if (request.is_image()) {
     std::string bytes = read_main_file(request.job.path, max_blob_bytes);
     const Hash source = hash_bytes(bytes);
@@ -138,8 +128,10 @@ std::map<std::string, std::string> Pipeline::texts(const Request& request) {
 Built Pipeline::compile(const Request& request, Job job) {
   if (!request.in_memory()) job.source = read_main_file(job.path, max_source_bytes);
   Built built = produce(request, job, cache_request(job));
-  built.parts.push_back({request.in_memory() ? "" : job.path, hash_bytes(job.source), built.entry});
-  built.entry.manifest.clear();
+  Entry entry{built.entry.artifact, built.entry.id, std::exchange(built.entry.manifest, {}),
+              built.entry.roots};
+  built.parts.push_back(
+      {request.in_memory() ? "" : job.path, hash_bytes(job.source), std::move(entry)});
   return built;
 }
 
@@ -148,7 +140,14 @@ Built Pipeline::link(const Request& request, Job job) {
   for (const std::string& path : request.link) {
     Job& other = requests.emplace_back(Request{job, request.rebuild}).job;
     other.path = path;
-    other.memory_files.clear();
+    if (requests.back().in_memory())
+      other.source = job.memory_files[path.substr(memory_folder.size() + 1)];
+    // A bundle's sources, unlike a Source's headers, are for all its files.
+    if (std::ranges::none_of(
+            job.include_dirs,
+            [](const auto& folder) { return folder.starts_with(memory_folder); }) &&
+        !requests.back().in_memory())
+      other.memory_files.clear();
     other.settings.instances.clear();
   }
   requests.front().job = job;
@@ -218,7 +217,7 @@ Built Pipeline::produce(const Request& request, const Job& job, const CacheReque
   }
   flight->result.reset();
   flight->failure = nullptr;
-  const EntryLock lock = cache_.store().lock(wanted.key(), lock_patience_);
+  const Cache::Turn ours = cache_.wait_for_turn(wanted.key(), lock_patience_);
   // Another process may have compiled it meanwhile.
   if (Lookup again = find(); again.entry) return {std::move(*again.entry)};
 

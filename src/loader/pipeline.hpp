@@ -5,34 +5,9 @@
 #include "cache/cache.hpp"
 #include "compile/pool.hpp"
 #include "compile/toolchain.hpp"
-#include "loader/search.hpp"
+#include "loader/request.hpp"
 
 namespace cukiln::detail {
-
-/// What to build, with every path made absolute, so that it can be built again later.
-struct Request {
-  /// Without its toolchain, and without its source if that is in a file.
-  Job job{};
-  Rebuild rebuild = Rebuild::if_changed;
-  /// The files to link with the main one.
-  std::vector<std::string> link{};
-  /// The architecture of the device to build for, if the job names no target.
-  std::string device{};
-
-  [[nodiscard]] bool in_memory() const { return job.path.starts_with(memory_folder); }
-  [[nodiscard]] bool is_image() const {
-    return !in_memory() && (job.path.ends_with(".ptx") || job.path.ends_with(".cubin"));
-  }
-  /// What people call the main file.
-  [[nodiscard]] std::string file() const {
-    return in_memory() ? job.path.substr(memory_folder.size() + 1) : job.path;
-  }
-};
-
-/// With all but the main file, and no device. Throws ArgumentError and NotFoundError.
-Request make_request(const CompileOptions& options, const SearchPath& search);
-/// The calling thread's, if one is needed. Throws SetupError.
-void choose_device(Request& request);
 
 /// Of an error that an edit to one of `inputs` might mend, which is what a watch needs to know.
 struct HasInputs {

@@ -5,11 +5,14 @@
 
 namespace cukiln::detail {
 
-SearchPath::SearchPath(const std::vector<std::filesystem::path>& folders) {
-  for (const auto& folder : folders) folders_.push_back(absolute_path(folder));
-  const std::string list = folders.empty() ? environment("CUKILN_PATH") : "";
-  for (const std::string_view folder : split(list, ':')) {
-    if (!folder.empty()) folders_.push_back(absolute_path(folder));
+SearchPath::SearchPath(const std::vector<std::filesystem::path>& folders)
+    : folders_(path_list(folders, "CUKILN_PATH")) {}
+
+bool SearchPath::has_source(const std::filesystem::path& name) const {
+  try {
+    return find(name).ends_with(".cu") || name.has_extension();
+  } catch (const NotFoundError&) {
+    return false;
   }
 }
 

@@ -52,14 +52,8 @@ Request Version::request_for(const Variant& variant) const {
   Request request = request_;
   request.rebuild = rebuild_;
   request.device = variant.device;
-  Settings& settings = request.job.settings;
-  if (!variant.instance.empty()) settings.instances = {variant.instance};
-  if (!variant.constant.empty()) {
-    request.link.clear();
-    settings.instances.clear();
-    settings.constant = variant.constant;
-  }
-  return request;
+  if (!variant.instance.empty()) request.job.settings.instances = {variant.instance};
+  return variant.constant.empty() ? request : constant_request(request, variant.constant);
 }
 
 std::shared_ptr<const Artifact> Version::artifact(const Variant& variant) {

@@ -40,7 +40,7 @@ std::string tidy(std::string_view log, bool ok, const Skipper* skipper) {
     if (!is_about_probes(entry) && !(skipper && skipper->is_noise(entry.diagnostic)))
       kept.append(entry.lines).append("\n");
   }
-  if (skipper && !ok) kept += skipper->notes();
+  if (skipper && !ok) kept += skipper->notes(log);
   return replace_all(kept, std::string(memory_folder) + '/', "");
 }
 

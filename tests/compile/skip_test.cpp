@@ -119,7 +119,7 @@ TEST_CASE_FIXTURE(Skipping, "the command writes out the text as compiled, also a
 
 TEST_CASE_FIXTURE(Skipping, "what the compiler refuses in host code goes too") {
   CHECK(value("struct S { int a; void save(Unknown&); };", "sizeof(S)") == 4);
-  CHECK(value("using namespace std::literals; static_assert(sizeof(Unknown) > 0);", "1") == 1);
+  CHECK(value("using namespace std::literals;\nstatic_assert(sizeof(Unknown) > 0);", "1") == 1);
   CHECK(value("int f(); const int n = f(); __device__ int g(int n) { return n; }", "g(2)") == 2);
   CHECK(value("struct _Z {}; int n; __device__ int g(int n) { return n; }", "g(2)") == 2);
   CHECK(value("const float a = 4; const float b = 1 / a, c = 2 * b;", "c") == 0.5);
@@ -128,6 +128,33 @@ TEST_CASE_FIXTURE(Skipping, "what the compiler refuses in host code goes too") {
   CHECK(value("#define NAME(x) x\nvoid NAME(f)() { throw 1; }", "3") == 3);
   CHECK(value("#ifndef __linux__\n#error\n#endif\nextern \"C\" {\n#include <stdio.h>\n}", "4") ==
         4);
+}
+
+TEST_CASE_FIXTURE(Skipping, "declarations that are easily misread") {
+  write("colours.def", "green, blue, red");
+  CHECK(value("const int red = 5; namespace a { enum Colour {\n#include \"colours.def\"\n}; const "
+              "int n = red; }",
+              "a::n") == 2);
+  CHECK(value("template <bool> struct E { using T = int; }; template <int N> char f(long);"
+              "template <int N, typename E<N >= 4>::T = 0, class U = int> long f(int);",
+              "sizeof(f<4>(0))") == 8);
+  CHECK(value("const int n = 1; namespace a { const int m = 1 < 2, (n) = 2; const int v = n; }",
+              "a::v") == 2);
+  CHECK(value("namespace c { float t[4]; }", "sizeof(c::t)") == 16);
+  CHECK(value("typedef const int cint; cint n = 4;", "n") == 4);
+  CHECK(value("struct bitostream {}; long operator<<(bitostream, int);",
+              "sizeof(bitostream() << 1)") == 8);
+  CHECK(value("#include <type_traits>\nstruct S {}; void swap(S&, S&) = delete;",
+              "std::is_swappable<S>::value + 1") == 1);
+  CHECK(value("struct V { float x; V() {} }; __constant__ V c;", "sizeof c") == 4);
+  CHECK(value("struct P { int n; P() { n = 1; } } params;", "sizeof(P)") == 4);
+  CHECK(value("struct B { __device__ virtual int f() { return 3; } virtual void g() { "
+              "printf(\"x\"); } };",
+              "B().f()") == 3);
+  CHECK(value("template <class T> void run(T) { throw 1; }\n#define FOR(T) template void "
+              "run<T>(T);\nFOR(int)",
+              "1") == 1);
+  CHECK(skip("__attribute__((global)) void k() {}").kernels.size() == 1);
 }
 
 TEST_CASE_FIXTURE(Skipping, "a file included within a declaration shares its fate") {
@@ -151,7 +178,14 @@ TEST_CASE_FIXTURE(Skipping, "where the result is in doubt, the file and line are
   // If an NVRTC ever has this macro, skipping a use of it will change the later values.
   CHECK_ERROR(CompileError, value("int f() { return __COUNTER__; }", "__COUNTER__"), "text.cu(2)",
               "__COUNTER__");
-  CHECK_ERROR(CompileError, value("\nstatic int g = 5;", "g"), "text.cu(3)", "a_host_variable");
+  CHECK_ERROR(CompileError, value("\nstatic int g = 5;", "g"), "text.cu(3): error",
+              "text.cu(2): note: this is a host variable");
+  CHECK_ERROR(CompileError,
+              value("float t[16]; template <class T> __device__ int n(T&) { return 1; }", "n(t)"),
+              "host variable");
+  CHECK_ERROR(CompileError,
+              value("namespace a {} using namespace std::literals; using namespace a;", "1"),
+              "text.cu(1)");
   CHECK_ERROR(CompileError, value("\nint f() { return 1; }", "f()"), "text.cu(2)", "__device__");
   CHECK_ERROR(CompileError, value("struct S { virtual void f(Unknown); };", "sizeof(S)"),
               "text.cu(1)");

@@ -1,6 +1,20 @@
 cmake_minimum_required(VERSION 3.22)
 project(consumer CXX)
-find_package(cukiln REQUIRED)
+if(REPOSITORY)
+  include(FetchContent)
+  FetchContent_Declare(cukiln GIT_REPOSITORY ${REPOSITORY} GIT_TAG main)
+  FetchContent_MakeAvailable(cukiln)
+else()
+  find_package(cukiln REQUIRED)
+endif()
+
 add_executable(consumer consumer.cpp)
 target_link_libraries(consumer PRIVATE cukiln::cukiln)
-cukiln_add_bindings(consumer ${KERNEL})
+cukiln_add_bindings(consumer ${KERNELS}/scale.cu)
+
+# Through a static library, from which a linker takes only what is asked for.
+add_library(kernels STATIC)
+target_link_libraries(kernels PUBLIC cukiln::cukiln)
+cukiln_embed_kernels(kernels ${KERNELS}/scale.cu ARCH ${ARCH} WITH_SOURCES)
+add_executable(shipped consumer.cpp)
+target_link_libraries(shipped PRIVATE kernels)

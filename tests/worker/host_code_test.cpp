@@ -95,19 +95,19 @@ TEST_CASE("what no kernel can reach goes") {
   CHECK(left("struct Host { Host(); }; Host::Host() {} using std::cout;").empty());
   CHECK(left("int size() {}", "a.size(); p->size();").empty());
   CHECK(left("std::ostream& operator<<(std::ostream&, Host) {} struct Host {};").empty());
-  CHECK(left("template <class> struct T; template <> struct T<int> {};").empty());
+  CHECK(left("template <class> struct T {}; template <> struct T<int> {};").empty());
 }
 
 TEST_CASE("every declaration of a name in use stays") {
   CHECK(left("char f(int) { g(); } long f(A); struct A; void g();", "f") ==
         "char f ( int ) ; long f ( A ) ; struct A ;");
-  CHECK(left("struct S { S() : a(g()) {} virtual void f() {} int a; }; int g();", "S") ==
-        "struct S { S ( ) ; virtual void f ( ) ; int a ; } ;");
+  CHECK(left("struct S { S() : a(g()) {} void f() { g(); } int a; }; int g();", "S") ==
+        "struct S { S ( ) ; void f ( ) ; int a ; } ;");
   CHECK(left("static float *a = 0, b[2]; const int c = d; enum { d };", "a c") ==
         "_Z a , b ; const int c = d ; enum { d } ;");
   CHECK(left("auto f() { return g; } const int g = 1;", "f") ==
         "auto f ( ) { return g ; } const int g = 1 ;");
-  CHECK(left("template <> int T<int>::f() {} template <class> struct T {};", "T") ==
+  CHECK(left("template <> int T<int>::f() { g(); } template <class> struct T {};", "T") ==
         "template < > int T < int > :: f ( ) ; template < class > struct T { } ;");
   CHECK(left("using std::max;", "max") == "using std :: max ;");
   CHECK(test::Skipped("struct A; struct B;", {"B"}).output == "          struct B;");

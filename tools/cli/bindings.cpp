@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 #include "base/type_name.hpp"
 #include "commands.hpp"
+#include "generate.hpp"
 
 #include <algorithm>
 #include <iostream>
@@ -15,33 +16,12 @@ namespace {
 using detail::join;
 using detail::replace_all;
 
-std::string literal(std::string_view text) {
-  std::string quoted = "\"";
-  for (const char c : text) {
-    const bool plain = c >= ' ' && c <= '~' && c != '"' && c != '\\' && c != '?';
-    quoted += plain ? std::string(1, c) : fmt::format("\\{:03o}", static_cast<unsigned char>(c));
-  }
-  return quoted + '"';
-}
-
 template <class Range>
 std::string literals(const Range& range, auto spell) {
   std::vector<std::string> all;
   all.reserve(range.size());
   for (const auto& item : range) all.push_back(spell(item));
   return '{' + join(all, ", ") + '}';
-}
-
-/// Runs of other characters become one underscore: "scale_float_4".
-std::string identifier(std::string_view text) {
-  std::string name;
-  bool gap = false;
-  for (const char c : text) {
-    const bool kept = detail::is_name_char(c) && c > 0;
-    if (kept) name.append(gap && !name.empty() ? "_" : "").push_back(c);
-    gap = !kept;
-  }
-  return name.empty() || detail::is_digit(name[0]) ? 'k' + name : name;
 }
 
 std::string unused_name(std::string name, std::set<std::string>& taken) {
@@ -159,16 +139,6 @@ std::string header_text(const BindingsCommand& command, Compiled compiled) {
                     functions, members);
 }
 
-std::string depfile_text(const std::string& target,
-                         const std::vector<std::filesystem::path>& files) {
-  const auto escaped = [](const std::string& path) {
-    return replace_all(replace_all(replace_all(path, "$", "$$"), " ", "\\ "), "#", "\\#");
-  };
-  std::string text = escaped(target) + ':';
-  for (const auto& file : files) text += " \\\n  " + escaped(file);
-  return text + '\n';
-}
-
 }  // namespace
 
 int bindings(const BindingsCommand& command) {
@@ -180,6 +150,7 @@ int bindings(const BindingsCommand& command) {
   if (command.output.empty()) {
     std::cout << text;
   } else {
+    refuse_overwriting(command.output, compiled.dependencies);
     write_file(command.output, text);
   }
   if (!command.depfile.empty())

@@ -7,7 +7,8 @@
 
 namespace cukiln::cli {
 
-enum ExitStatus { success = 0, failed_compile = 1, trouble = 2 };
+/// A failure is a file that does not compile, or a damaged cache.
+enum ExitStatus { success = 0, failure = 1, trouble = 2 };
 
 struct CompileCommand {
   std::vector<std::string> files;
@@ -26,7 +27,20 @@ struct BindingsCommand {
   std::vector<std::string> headers;
 };
 
+struct BundleCommand {
+  std::vector<std::string> files;
+  CompileOptions options;
+  std::vector<std::string> targets;
+  std::vector<std::string> constants;
+  std::string base;
+  std::string output;
+  std::string depfile;
+  bool sources = false;
+};
+
 int bindings(const BindingsCommand& command);
+int bundle(const BundleCommand& command);
+int cache(const std::string& action, const std::string& size);
 int compile(const CompileCommand& command);
 int doctor();
 int watch(const std::string& file, CompileOptions options);

@@ -101,10 +101,7 @@ void write_image(const std::string& path, const Compiled& compiled) {
 void write_texts(const std::filesystem::path& folder, const std::string& file,
                  const CompileOptions& options) {
   namespace fs = std::filesystem;
-  const detail::SearchPath search({});
-  detail::Request request = detail::make_request(options, search);
-  request.job.path = search.find(as_named(file));
-  detail::choose_device(request);
+  const detail::Request request = file_request(as_named(file), options, detail::SearchPath({}));
   std::map<fs::path, std::string> texts;
   fs::path base = fs::canonical(request.job.path).parent_path();
   for (auto& [path, text] : detail::Pipeline({}).texts(request)) {
@@ -163,8 +160,7 @@ int compile(const CompileCommand& command) {
       std::cerr << "cukiln: " << error.what() << '\n';
       if (command.json)
         print_json({{"file", file}, {"status", "failed"}, {"reason", error.what()}});
-      status = std::max<int>(status,
-                             dynamic_cast<const CompileError*>(&error) ? failed_compile : trouble);
+      status = std::max<int>(status, dynamic_cast<const CompileError*>(&error) ? failure : trouble);
     }
   }
   return status;

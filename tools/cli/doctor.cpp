@@ -1,6 +1,8 @@
 #include <cukiln/cukiln.hpp>
 
 #include "base/text.hpp"
+#include "cache/redis.hpp"
+#include "cache/settings.hpp"
 #include "cache/store.hpp"
 #include "commands.hpp"
 #include "compile/toolchain.hpp"
@@ -77,8 +79,8 @@ std::string headers(const Toolchain& toolchain) {
   return join(toolchain.include_dirs, ", ");
 }
 
-std::string cache() {
-  std::string folder = cache_folder({});
+std::string folder() {
+  std::string folder = CacheSettings().folder;
   if (folder.empty()) throw SetupError("HOME is not set: set CUKILN_CACHE_DIR");
   make_parents(folder + '/');
   struct stat status {};
@@ -91,6 +93,17 @@ std::string cache() {
                      " can be written by anyone, who could so run code on your GPU: chmod o-w it");
   }
   return folder;
+}
+
+std::string remote() {
+  const ServerAddress address(CacheSettings().remote);
+  try {
+    auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(2);
+    Redis(address, deadline).call({"PING"}, deadline);
+  } catch (const ServerError& error) {
+    throw SetupError(fmt::format("{}: {}", address.label(), error.what()));
+  }
+  return address.label();
 }
 
 std::string trial(bool has_driver) {
@@ -116,7 +129,8 @@ int doctor() {
   ToolchainFinder finder({});
   const bool has_nvrtc = report("NVRTC", [&] { return nvrtc(finder.get(), has_driver); });
   well &= has_nvrtc && report("headers", [&] { return headers(finder.get()); });
-  well &= report("cache", cache);
+  well &= report("cache", folder);
+  if (!environment("CUKILN_REMOTE").empty()) well &= report("remote", remote);
   well &= has_nvrtc && report("trial", [&] { return trial(has_driver); });
   return well ? success : trouble;
 }

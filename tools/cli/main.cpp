@@ -11,8 +11,9 @@ namespace {
 
 using namespace cukiln;
 
-/// The flags that every command which compiles has.
-void add_compile_options(CLI::App& app, CompileOptions& options) {
+/// The flags that every command which compiles has. With `targets`, it takes many.
+void add_compile_options(CLI::App& app, CompileOptions& options,
+                         std::vector<std::string>* targets = nullptr) {
   const auto repeated = [&](const char* name, const char* type, const char* help, auto add) {
     app.add_option_function<std::vector<std::string>>(
            name, [add](const auto& values) { std::ranges::for_each(values, add); }, help)
@@ -35,7 +36,12 @@ void add_compile_options(CLI::App& app, CompileOptions& options) {
                "Leave out all that no kernel can reach");
   app.add_flag("!--no-nvcc-defaults", options.nvcc_defaults,
                "Supply nothing that the source does not include");
-  app.add_option("--arch", options.arch, "The target, such as sm_90; by default the current GPU's");
+  const char* const about_target = "The target, such as sm_90; by default the current GPU's";
+  if (targets) {
+    app.add_option("--arch", *targets, about_target)->delimiter(',')->allow_extra_args(false);
+  } else {
+    app.add_option("--arch", options.arch, about_target);
+  }
   app.add_flag_callback(
       "--force", [&] { options.rebuild = Rebuild::always; }, "Compile even if cached");
   app.footer("Arguments after -- are compiler flags.");
@@ -73,6 +79,34 @@ int run(int argc, char** argv) {
   bindings->add_option("--depfile", bound.depfile, "Write the files read as a Make rule")
       ->needs(output);
 
+  cli::BundleCommand packed;
+  CLI::App* bundle =
+      app.add_subcommand("bundle", "Pack kernels to run without their sources or NVRTC");
+  bundle->add_option("FILE", packed.files, "Paths, or names on CUKILN_PATH")->required();
+  add_compile_options(*bundle, packed.options, &packed.targets);
+  bundle
+      ->add_option("-o", packed.output,
+                   "The bundle, or if it ends in .cpp, a source that builds it in")
+      ->required();
+  bundle->add_flag("--sources", packed.sources,
+                   "Pack the sources too, for other options and instances");
+  bundle->add_option("--constant", packed.constants, "Pack a value for Module::constant")
+      ->type_name("EXPR")
+      ->allow_extra_args(false);
+  bundle->add_option("--base", packed.base, "Name files by their paths from here")
+      ->type_name("DIR");
+  bundle->add_option("--depfile", packed.depfile, "Write the files read as a Make rule");
+
+  std::string size;
+  CLI::App* cache =
+      app.add_subcommand("cache", "Look after the cache folder")->require_subcommand(1);
+  cache->add_subcommand("stats", "Show its size and limit");
+  cache->add_subcommand("list", "Show each result, the last used first");
+  cache->add_subcommand("trim", "Remove the least recently used entries")
+      ->add_option("--size", size, "What to leave, such as 500M; by default the limit");
+  cache->add_subcommand("clear", "Remove all entries");
+  cache->add_subcommand("verify", "Check every entry, and remove those that are damaged");
+
   std::string watched;
   CLI::App* watch = app.add_subcommand(
       "watch", "Compile a file at each save, and show its diagnostics, registers and spills");
@@ -88,7 +122,9 @@ int run(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? cli::success : cli::trouble;
   }
-  bound.options.flags = command.options.flags;
+  packed.options.flags = bound.options.flags = command.options.flags;
+  if (*bundle) return cli::bundle(packed);
+  if (*cache) return cli::cache(cache->get_subcommands().at(0)->get_name(), size);
   if (*watch) return cli::watch(watched, command.options);
   if (*bindings) return cli::bindings(bound);
   return *compile ? cli::compile(command) : cli::doctor();
@@ -101,7 +137,7 @@ int main(int argc, char** argv) {
     return run(argc, argv);
   } catch (const std::exception& error) {
     std::cerr << "cukiln: " << error.what() << '\n';
-    return dynamic_cast<const cukiln::CompileError*>(&error) ? cukiln::cli::failed_compile
+    return dynamic_cast<const cukiln::CompileError*>(&error) ? cukiln::cli::failure
                                                              : cukiln::cli::trouble;
   }
 }

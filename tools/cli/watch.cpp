@@ -45,10 +45,7 @@ std::string summary(const Artifact& artifact) {
 
 int watch(const std::string& file, CompileOptions options) {
   options.flags.emplace_back("--resource-usage");
-  const SearchPath search({});
-  Request request = make_request(options, search);
-  request.job.path = search.find(as_named(file));
-  choose_device(request);
+  const Request request = file_request(as_named(file), options, SearchPath({}));
   Pipeline pipeline({});
 
   std::optional<Built> last;

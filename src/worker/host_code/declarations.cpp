@@ -74,7 +74,10 @@ private:
         const unsigned lasting = trait::structure | trait::device | trait::declares;
         follows_prefix = follows_prefix || (macro && !macro->complete && (first.traits & lasting));
         if (block.parent != none) found_[block.parent].traits |= first.traits & trait::device;
-        at = past_use(at, block.end);
+        const std::size_t end = past_use(at, block.end);
+        if (macro && macro->instantiates && !(first.traits & trait::device) && !follows_prefix)
+          found_.push_back({.begin = at, .end = end, .body = end, .parent = block.parent});
+        at = end;
       } else {
         at = add(at, block, follows_prefix);
       }
@@ -111,7 +114,8 @@ private:
       const Layout::Item& item = items_[i];
       const bool in_members = members != none && i > members && i < items_[members].close;
       const bool outside = item.depth <= level;
-      if ((i >= one.body || in_members) && !(item.twin && outside)) continue;
+      const bool in_body = i >= one.body && members == none;
+      if ((in_body || in_members) && !(item.twin && outside)) continue;
       one.traits |= item.traits;
       const bool is_macro = item.kind == Token::Kind::name && macros_.find(item.text);
       const unsigned hidden = trait::structure | (outside ? trait::declares : 0U);

@@ -26,7 +26,8 @@ struct Declaration {
   Kind kind = Kind::opaque;
   std::size_t begin = 0;
   std::size_t end = 0;
-  /// Where a function's body starts, with its member initialisers; otherwise `end`.
+  /// Where a function's body starts, with its member initialisers, or the one plain variable that
+  /// is defined with a record; otherwise `end`.
   std::size_t body = 0;
   /// What it declares. There may be too many, and are never too few.
   std::vector<std::size_t> names{};

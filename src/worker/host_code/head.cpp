@@ -46,6 +46,9 @@ public:
     found_.end = std::min(at_, limit_);
     found_.body = std::min(body_, found_.end);
     found_.kind = kind(is_member);
+    if (found_.kind == Kind::record && !only_names_ && found_.names.back() + 2 == found_.end &&
+        found_.names.back() == layout_.after(members_))
+      found_.body = found_.names.back();
     return {found_, members_};
   }
 
@@ -86,7 +89,18 @@ private:
     return more;
   }
 
+  /// Part of "<=", ">=" or "<<".
+  [[nodiscard]] bool is_operator_part(std::size_t here) const {
+    const auto joined = [&](std::size_t at, std::string_view to) {
+      return text(at + 1) == to && text(at).data() + 1 == text(at + 1).data();
+    };
+    return joined(here, "=") ||
+           (text(here) == "<" &&
+            (joined(here, "<") || (text(here - 1) == "<" && joined(here - 1, "<"))));
+  }
+
   void angle(std::size_t here) {
+    if (is_operator_part(here)) return;
     if (text(here) == "<" && angles_++ == 0) {
       templated_ = last_ != none && is_word(last_, Word::name) ? last_ : none;
       if (text(last_) == "template" && text(at_) == ">") found_.is_specialisation = true;
@@ -159,6 +173,7 @@ private:
   void mark(std::size_t here) {
     const std::string_view token = text(here);
     if (token == "=") in_initialiser_ = initialised_ = true;
+    if (token == "(" && text(last_) == "," && text(here + 1) != "*") understood_ = false;
     if (token == "*" && !declarator_) found_.is_const = false;
     if (token == ":" && key_ != none && !declarator_) in_bases_ = true;
     if (token == ":" && declarator_) body_ = here;
@@ -225,7 +240,10 @@ private:
       if (macros_.find(text(name)) && !attribute) understood_ = false;
     }
     if (nameless_) return Kind::nameless;
-    if (!understood_ || (found_.names.empty() && !found_.is_operator)) return Kind::opaque;
+    if (!understood_) return Kind::opaque;
+    if (found_.is_operator && members_ == none && !instantiates_ && !only_names_)
+      return Kind::function;
+    if (found_.names.empty()) return Kind::opaque;
     if (members_ != none) return Kind::record;
     if (instantiates_) return Kind::instantiation;
     if (only_names_ || (key_ != none && found_.names.size() == 1 && !declarator_ && !initialised_))

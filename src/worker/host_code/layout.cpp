@@ -1,6 +1,7 @@
 #include "worker/host_code/layout.hpp"
 
 #include <algorithm>
+#include <limits>
 
 namespace cukiln::detail {
 namespace {
@@ -73,6 +74,12 @@ private:
     const std::size_t at = layout_.items.size();
     if (is_disguised(token)) lose(at);
     layout_.items.push_back({token, macros_.traits(token), depth_, group.branch, at, group.twin});
+    if (opens_attribute(token.text))
+      attribute_depth_ = depth_;
+    else if (depth_ <= attribute_depth_ && token != "(")
+      attribute_depth_ = no_attribute;
+    if (depth_ > attribute_depth_ && is_device_attribute(token.text))
+      layout_.items.back().traits |= trait::device;
 
     const Macro* macro = token.kind == Token::Kind::name ? macros_.find(token.text) : nullptr;
     int change = macro ? macro->braces : 0;
@@ -97,6 +104,8 @@ private:
   const Macros& macros_;
   std::vector<Open> open_;
   std::vector<Group> groups_{1};
+  static constexpr int no_attribute = std::numeric_limits<int>::max();
+  int attribute_depth_ = no_attribute;
   std::uint32_t branches_ = 0;
   int depth_ = 0;
 };
@@ -105,6 +114,10 @@ private:
 
 Layout::Layout(std::string_view source, const Macros& macros) : text(source) {
   Pairer(*this, macros).run();
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (text[at] == '\n') line_starts.push_back(at + 1);
+  }
+  line_starts.push_back(text.size() + 1);
 }
 
 }  // namespace cukiln::detail

@@ -40,6 +40,8 @@ struct Layout {
   /// Without directives, and without what is under `#if 0`.
   std::vector<Item> items;
   std::vector<Include> includes;
+  /// With one more at the end, as if a line break followed the text.
+  std::vector<std::size_t> line_starts{0};
   /// The first item that the brackets could not be followed past. Nothing in such a file is
   /// touched.
   std::optional<std::size_t> lost;

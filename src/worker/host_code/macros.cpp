@@ -41,6 +41,15 @@ bool is_harmless_pragma(std::string_view literal) {
 
 }  // namespace
 
+bool opens_attribute(std::string_view word) {
+  return word == "__attribute__" || word == "__location__";
+}
+
+bool is_device_attribute(std::string_view word) {
+  return word == "global" || word == "device" || word == "constant" || word == "shared" ||
+         word == "managed";
+}
+
 Directive::Directive(std::string_view text) : rest(tokenise(text.substr(1), false)) {
   if (rest.empty()) return;
   word = rest.front().text;
@@ -61,7 +70,9 @@ void Macros::add(const Directive& directive) {
   const std::vector<Token>& tokens = directive.rest;
   if (directive.word != "define" || tokens.empty()) return;
   const std::string_view name = tokens[0].text;
-  Macro& macro = macros_[name];
+  const auto [entry, is_first] = macros_.try_emplace(name);
+  Macro& macro = entry->second;
+
   std::unordered_set<std::string_view> parameters;
   std::size_t at = 1;
   if (tokens.size() > 1 && tokens[1] == "(" && tokens[1].text.data() == name.data() + name.size()) {
@@ -70,6 +81,14 @@ void Macros::add(const Directive& directive) {
   }
   int braces = 0;
   int nesting = 0;
+  bool in_attribute = false;
+  macro.instantiates = (is_first || macro.instantiates) && at < tokens.size();
+  for (std::size_t i = at; i < tokens.size(); ++i) {
+    const bool starts = i == at || tokens[i - 1] == ";";
+    if (tokens[i] == "{" ||
+        (starts && (tokens[i] != "template" || i + 1 == tokens.size() || tokens[i + 1] == "<")))
+      macro.instantiates = false;
+  }
   for (; at < tokens.size(); ++at) {
     const Token& token = tokens[at];
     braces += static_cast<int>(token == "{") - static_cast<int>(token == "}");
@@ -77,6 +96,8 @@ void Macros::add(const Directive& directive) {
     const bool idle_pragma =
         token == "_Pragma" && at + 2 < tokens.size() && is_harmless_pragma(tokens[at + 2].text);
     if (!idle_pragma && !(token == "," && nesting > 0)) macro.traits |= own_traits(token.text);
+    in_attribute = in_attribute || opens_attribute(token.text);
+    if (in_attribute && is_device_attribute(token.text)) macro.traits |= trait::device;
     const bool is_word = token.kind == Token::Kind::name || token.kind == Token::Kind::number;
     if (is_word && !parameters.contains(token.text)) macro.words.push_back(token.text);
   }

@@ -30,6 +30,10 @@ enum : unsigned {
 };
 }
 
+/// `__device__` stands for `__attribute__((device))`, and so on.
+bool opens_attribute(std::string_view word);
+bool is_device_attribute(std::string_view word);
+
 struct Directive {
   explicit Directive(std::string_view text);
 
@@ -50,6 +54,8 @@ struct Macro {
   bool takes_arguments = false;
   /// It can stand as a declaration with no ';' after it.
   bool complete = false;
+  /// Its bodies are explicit instantiations, which declare nothing.
+  bool instantiates = false;
 };
 
 /// It views into the text that it is given.

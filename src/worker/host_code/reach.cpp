@@ -17,8 +17,10 @@ bool is_stream_operator(const SplitFile& file, const Declaration& one) {
   return one.is_operator && !one.has(trait::is_virtual) &&
          std::any_of(first, first + static_cast<std::ptrdiff_t>(one.body - one.begin),
                      [](const Token& token) {
-                       return token.text.ends_with("ostream") || token.text.ends_with("istream") ||
-                              token.text.ends_with("fstream") || token == "stringstream";
+                       static const Names streams{"ostream",     "istream",       "ofstream",
+                                                  "ifstream",    "basic_ostream", "basic_istream",
+                                                  "stringstream"};
+                       return streams.contains(token.text);
                      });
 }
 
@@ -76,13 +78,21 @@ private:
         if (one.has(trait::device) && one.body == one.end)
           undefined_on_device_.insert(items[name].text);
         if (one.kind == Kind::record) records_.insert(items[name].text);
-        if (one.is_template && !one.is_specialisation && one.parent == none && one.owner.empty())
+        if (one.has(trait::is_virtual) && one.kind == Kind::function)
+          virtuals_.insert(items[name].text);
+        if (one.kind == Kind::name && one.is_const) const_types_.insert(items[name].text);
+        // One that is only declared may be a library's.
+        const bool defined = one.kind == Kind::record || one.body != one.end;
+        if (one.is_template && !one.is_specialisation && one.parent == none && one.owner.empty() &&
+            defined)
           templates_.emplace(one.scope, items[name].text);
       }
     }
-    for (std::size_t i = 0; i + 2 < items.size(); ++i) {
-      if (items[i].traits & trait::inspects && items[i + 1] == "(" && items[i + 2] != ")")
-        inspected_.insert(items[i + 2].text);
+    std::size_t operand_end = 0;
+    for (std::size_t i = 0; i + 1 < items.size(); ++i) {
+      if (i <= operand_end && i != 0) inspected_.insert(items[i].text);
+      if (items[i].traits & trait::inspects)
+        operand_end = std::max(operand_end, items[i + 1].close);
     }
   }
 
@@ -130,6 +140,10 @@ private:
   [[nodiscard]] bool is_root(const SplitFile& file, const Declaration& one) const {
     if (one.has(trait::device) || one.kind == Kind::opaque || one.kind == Kind::nameless)
       return true;
+    // The file that is included within it may declare anything.
+    const auto& includes = file.layout.includes;
+    const auto include = std::ranges::upper_bound(includes, one.begin, {}, &Layout::Include::at);
+    if (include != includes.end() && include->at < one.body) return true;
     if (one.is_specialisation && !one.names.empty()) {
       const std::string_view name = file.layout.items[one.names[0]].text;
       return !templates_.contains({one.scope, one.owner.empty() ? name : one.owner});
@@ -157,6 +171,17 @@ private:
     use_items(file, at, file.layout.items.size());
   }
 
+  [[nodiscard]] bool is_constant(const SplitFile& file, const Declaration& one) const {
+    const auto& items = file.layout.items;
+    for (std::size_t i = one.begin; i < one.names.back() && items[i] != "="; ++i) {
+      const Macro* macro = macros_.find(items[i].text);
+      if (const_types_.contains(items[i].text) ||
+          (macro && std::ranges::count(macro->words, "const") != 0))
+        return true;
+    }
+    return one.is_const || one.has(trait::constant);
+  }
+
   /// Of a declaration that is needed. As under nvcc, device code gets no host function's body and
   /// no host variable's value.
   [[nodiscard]] Fate usual_fate(const SplitFile& file, const Declaration& one) const {
@@ -166,10 +191,14 @@ private:
         one.parent == none &&
         any_named(file, one, one.is_specialisation ? reach_.on_device : undefined_on_device_);
     if (one.kind == Kind::function && is_stream_operator(file, one)) return Fate::dropped;
-    if (one.kind == Kind::function && !marked_elsewhere && !(one.is_operator && !one.owner.empty()))
+    // A table of virtual functions needs each body, and a device variable an empty constructor's.
+    const bool body_counts = one.end - one.body == 2 || any_named(file, one, virtuals_) ||
+                             (one.is_operator && !one.owner.empty());
+    if (one.kind == Kind::function && !marked_elsewhere && !body_counts)
       return without_body(file, one);
-    if (one.kind == Kind::variable && !one.is_const && !one.has(trait::constant) &&
-        !marked_elsewhere && !any_named(file, one, inspected_))
+    if (one.kind == Kind::variable && !is_constant(file, one) && !marked_elsewhere &&
+        !any_named(file, one, inspected_) &&
+        !records_.contains(file.layout.items[one.names.back()].text))
       return without_value(one);
     return Fate::kept;
   }
@@ -191,7 +220,10 @@ private:
       use_items(file, at, one.names[0]);
       at = one.names[0] + 1;
     }
-    const std::size_t end = fate == Fate::declared ? one.body : one.end;
+    // Nor is that of a variable which is defined with its class.
+    const bool to_body =
+        fate == Fate::declared || (one.kind == Kind::record && one.body + 2 == one.end);
+    const std::size_t end = to_body ? one.body : one.end;
     use_items(file, at, end);
     for_included(file, one.begin, end, [&](SplitFile& other, bool) { keep_fragment(other); });
     return next;
@@ -219,6 +251,7 @@ private:
       pastes_ = pastes_ || (macro->traits & trait::pastes) != 0;
       for (const std::string_view word : macro->words) use(word);
     }
+    if (contains(name, "swappable")) use("swap");
     const auto waiting = waiting_.extract(name);
     if (!waiting) return;
     for (const auto& [file, index] : waiting.mapped()) {
@@ -283,6 +316,8 @@ private:
   /// Names whose type is asked for, which must then be the true one.
   Names inspected_;
   Names records_;
+  Names virtuals_;
+  Names const_types_;
   /// Those with a device declaration that has no body.
   Names undefined_on_device_;
   std::unordered_map<std::string_view, std::vector<Place>> waiting_;

@@ -14,9 +14,9 @@ enum class Fate : std::uint8_t {
   /// A const variable becomes constexpr. nvcc folds a floating one that is computed from another,
   /// and NVRTC only does so then.
   folded,
-  /// A function keeps its declaration only.
+  /// A function loses its body, or a record the variables that are defined with it.
   declared,
-  /// A variable keeps its names only, with a type that nothing can use.
+  /// A variable keeps its names only, as those of a type that nothing can use.
   hidden,
   dropped,
 };

@@ -30,9 +30,10 @@ bool any_named(const SplitFile& file, const Declaration& one, const Reach::Names
 }
 
 Fate without_body(const SplitFile& file, const Declaration& one) {
-  if (one.body == one.end || one.body == one.begin || one.indivisible || one.has(trait::constant) ||
-      (one.names.empty() && !one.is_operator) || file.layout.items[one.end - 1] != "}" ||
-      file.layout.items[one.begin] == "-" || is_deduced(file, one))
+  if (one.kind == Kind::record || one.body == one.end || one.body == one.begin || one.indivisible ||
+      one.has(trait::constant) || (one.names.empty() && !one.is_operator) ||
+      file.layout.items[one.end - 1] != "}" || file.layout.items[one.begin] == "-" ||
+      is_deduced(file, one))
     return Fate::kept;
   // A definition outside its class cannot be turned into a declaration, and needs none.
   return one.owner.empty() || one.is_specialisation ? Fate::declared : Fate::dropped;
@@ -56,7 +57,7 @@ std::optional<std::size_t> foldable_const(const SplitFile& file, const Declarati
   return std::nullopt;
 }
 
-Fate remedy_for(const SplitFile& file, std::size_t index, const Reach& reach,
+Fate remedy_for(const SplitFile& file, std::size_t index, const Reach& reach, const Macros& macros,
                 std::string_view error) {
   const Declaration& one = file.declarations[index];
   const Fate now = file.fates[index];
@@ -67,8 +68,17 @@ Fate remedy_for(const SplitFile& file, std::size_t index, const Reach& reach,
     const bool matters = used || one.is_specialisation || one.is_operator || one.names.empty();
     return matters || one.parent != none ? now : Fate::dropped;
   }
-  if (one.has(trait::device)) return now;
   const bool runs = contains(error, "dynamic initialization");
+  if (runs && one.kind == Kind::record && one.body != one.end && one.parent == none &&
+      !one.indivisible && !(file.layout.items[one.begin].traits & trait::device) &&
+      !reach.live.contains(file.layout.items[one.body].text))
+    return Fate::declared;
+  if (one.has(trait::device)) return now;
+  // An instantiation of a host function, by a macro. It fails since the body is gone.
+  if (one.kind == Kind::opaque && contains(error, "no template definition")) {
+    const Macro* macro = macros.find(file.layout.items[one.begin].text);
+    if (macro && macro->instantiates) return Fate::dropped;
+  }
   if (runs && now == Fate::kept && foldable_const(file, one)) return Fate::folded;
   switch (one.kind) {
     case Kind::variable: return std::max(now, without_value(one));

@@ -210,8 +210,15 @@ bool Skipper::mend(const LogEntry& error) {
     const SplitFile& file = files_[line->file];
     std::multimap<Fate, std::size_t> choices;
     for (const std::size_t index : declarations_on(*line)) {
-      const Fate fate = remedy_for(file, index, reach_, error.diagnostic.text);
+      const Fate fate = remedy_for(file, index, reach_, macros_, error.diagnostic.text);
       if (fate != file.fates[index]) choices.emplace(fate, index);
+    }
+    // Nothing tells if the wrong using-directive goes, so one goes only where it alone can be
+    // meant.
+    if (choices.size() > 1) {
+      std::erase_if(choices, [&](const auto& choice) {
+        return file.declarations[choice.second].kind == Declaration::Kind::nameless;
+      });
     }
     for (const auto& [fate, index] : choices) {
       if (fate == choices.begin()->first)
@@ -244,22 +251,24 @@ void Skipper::check_result() const {
 
 std::optional<Skipper::Line> Skipper::locate(std::string_view path, std::size_t line) const {
   const auto file = std::ranges::find(files_, path, &SplitFile::path);
-  if (file == files_.end() || file->fragment || line == 0) return std::nullopt;
-  const std::string_view text = file->layout.text;
-  std::size_t begin = 0;
-  for (; line > 1 && begin < text.size(); --line)
-    begin = std::min(text.find('\n', begin), text.size() - 1) + 1;
-  return Line{static_cast<std::size_t>(file - files_.begin()), begin,
-              std::min(text.find('\n', begin), text.size())};
+  if (file == files_.end() || file->fragment || line == 0 ||
+      line >= file->layout.line_starts.size())
+    return std::nullopt;
+  const auto& starts = file->layout.line_starts;
+  return Line{static_cast<std::size_t>(file - files_.begin()), starts[line - 1], starts[line] - 1};
 }
 
 std::vector<std::size_t> Skipper::declarations_on(const Line& line) const {
   const SplitFile& file = files_[line.file];
+  const auto& all = file.declarations;
+  const auto after = std::ranges::partition_point(
+      all, [&](const Declaration& one) { return file.layout.offset(one.begin) < line.end; });
   std::vector<std::size_t> found;
-  for (std::size_t i = 0; i < file.declarations.size(); ++i) {
-    const Declaration& one = file.declarations[i];
-    if (file.layout.offset(one.begin) < line.end && file.layout.offset(one.end - 1) >= line.begin)
-      found.push_back(i);
+  // Before one that ends above the line, only the records around it can reach that far.
+  for (auto i = static_cast<std::size_t>(after - all.begin()) - 1; i != Declaration::none;) {
+    const bool reaches = file.layout.offset(all[i].end - 1) >= line.begin;
+    if (reaches) found.push_back(i);
+    i = reaches ? i - 1 : all[i].parent;
   }
   return found;
 }
@@ -292,16 +301,31 @@ std::string Skipper::host_function(std::string_view name) const {
   for (const SplitFile& file : files_) {
     for (std::size_t i = 0; !file.fragment && i < file.declarations.size(); ++i) {
       const Declaration& one = file.declarations[i];
-      if (one.body != one.end && file.fates[i] != Fate::kept && any_named(file, one, {name}))
+      if (one.kind != Declaration::Kind::record && one.body != one.end &&
+          file.fates[i] != Fate::kept && any_named(file, one, {name}))
         return place(file, file.layout.offset(one.begin));
     }
   }
   return {};
 }
 
-std::string Skipper::notes() const {
+std::string Skipper::notes(std::string_view log) const {
+  Reach::Names quoted;
+  for (const LogEntry& entry : parse_log(log)) {
+    if (entry.diagnostic.severity != Severity::error) continue;
+    for (const Token& token :
+         tokenise(entry.lines.substr(std::min(entry.lines.find('\n'), entry.lines.size())), false))
+      quoted.insert(token.text);
+  }
   std::string notes;
   for (const SplitFile& file : files_) {
+    for (std::size_t i = 0; !file.fragment && i < file.declarations.size(); ++i) {
+      const Declaration& one = file.declarations[i];
+      if (file.fates[i] == Fate::hidden && any_named(file, one, quoted)) {
+        notes += place(file, file.layout.offset(one.begin)) +
+                 ": note: this is a host variable, which device code cannot use\n";
+      }
+    }
     if (!file.layout.lost || file.fragment) continue;
     notes += fmt::format(
         "{}: note: no host code is skipped in this file, as its brackets cannot be "

@@ -36,7 +36,7 @@ public:
   /// Whether a warning is about code that no kernel uses, or comes of leaving code out.
   [[nodiscard]] bool is_noise(const Diagnostic& said) const;
   /// For a failed compile: what was left out or not understood that may be the cause.
-  [[nodiscard]] std::string notes() const;
+  [[nodiscard]] std::string notes(std::string_view log) const;
   /// "FILE(LINE)" of a function of this name whose body is left out; empty if there is none.
   [[nodiscard]] std::string host_function(std::string_view name) const;
   /// By path, the files that are analysed, as they are compiled.

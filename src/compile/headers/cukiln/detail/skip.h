@@ -2,9 +2,10 @@
 // function, and the word changes nothing for one that is __device__ too.
 #undef __host__
 #define __host__
-// What is left of a host variable: it hides outer names as before, and no use of it compiles.
+// What is left of a host variable. It hides outer names as before, and as it is a type, no
+// expression can mention it. A variable of an incomplete type would still bind to a T&.
 struct a_host_variable;
-#define __CK_HIDDEN extern __device__ ::a_host_variable
+#define __CK_HIDDEN typedef ::a_host_variable
 // Host code asks which system it is on, and often has an #error for none.
 #define __linux__ 1
 #define __linux 1

@@ -1,0 +1,219 @@
+// Against a real server, and against listeners that misbehave; all on loopback, started here.
+
+#include "base/files.hpp"
+#include "cache/redis.hpp"
+#include "support/faults.hpp"
+
+#include <arpa/inet.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <thread>
+
+using namespace cukiln;
+using namespace std::chrono_literals;
+using detail::Descriptor;
+
+namespace {
+
+struct Listener {
+  Listener() {
+    sockaddr_in address{
+        .sin_family = AF_INET, .sin_port = 0, .sin_addr = {htonl(INADDR_LOOPBACK)}, .sin_zero = {}};
+    socklen_t size = sizeof address;
+    auto* const generic = reinterpret_cast<sockaddr*>(&address);
+    REQUIRE(::bind(socket.get(), generic, size) == 0);
+    REQUIRE(::getsockname(socket.get(), generic, &size) == 0);
+    port = std::to_string(ntohs(address.sin_port));
+  }
+  Descriptor socket{::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)};
+  std::string port;
+};
+
+struct Machines : test::Numbered {
+  /// A loader with an empty cache folder of its own.
+  Loader machine(const std::string& url) {
+    return Loader(
+        {.search_paths = {root()}, .cache_dir = root() / std::to_string(++count), .remote = url});
+  }
+  int count = 0;
+};
+
+struct Cluster : Machines {
+  Cluster() {
+    REQUIRE(test::eventually([&] {
+      try {
+        return command({"PING"}) == "PONG";
+      } catch (const detail::ServerError&) {
+        return false;
+      }
+    }));
+  }
+  std::string command(const std::vector<std::string_view>& words) const {
+    auto deadline = std::chrono::steady_clock::now() + 60s;
+    return detail::Redis(detail::ServerAddress(url), deadline).call(words, deadline).value_or("");
+  }
+
+  const std::string port = Listener().port;
+  const std::string url = "redis://:hunter%402@127.0.0.1:" + port + "/3";
+  test::Child server{[&] {
+    return ::chdir(root().c_str()) == 0 &&
+           ::execl(REDIS_SERVER, "redis-server", "--bind", "127.0.0.1", "--port", port.c_str(),
+                   "--unixsocket", "socket", "--save", "", "--logfile", "server.log",
+                   "--requirepass", "hunter@2", nullptr) == 0;
+  }};
+};
+
+}  // namespace
+
+TEST_SUITE_BEGIN("remote" * doctest::skip(sizeof REDIS_SERVER == 1));
+
+TEST_CASE_FIXTURE(Cluster, "a second machine gets the result, if its own files agree") {
+  const test::LogCapture log(LogLevel::debug);
+  CHECK(!build(machine(url)).cached);
+  CHECK(build(machine(url)).cached);
+  CHECK(build(LoaderOptions{.search_paths = {root()}, .cache_dir = root() / "2"}).cached);
+  set(2);
+  const Compiled edited = build(machine(url));
+  CHECK(edited.reason == "n.h changed");
+  CHECK(value(edited.image) == 2);
+  set(1);
+  CHECK(value(machine(url).compile("k", {.arch = "compute_90", .rebuild = Rebuild::never}).image) ==
+        1);
+  const std::string socket = "unix://:hunter@2@" + (root() / "socket").native();
+  CHECK(!build(machine(socket)).cached);  // it is another database
+  CHECK(build(machine(socket)).cached);
+  CHECK(log.count("remote") + log.count("hunter") == 0);
+}
+
+TEST_CASE_FIXTURE(Cluster, "machines that start together compile once") {
+  const auto result = test::run(
+      *this,
+      "export CUKILN_REMOTE=" + url +
+          "; for i in $(seq 16); do CUKILN_CACHE_DIR=$i cukiln compile k.cu --arch sm_90 >$i.txt & "
+          "done; wait; cat *.txt | grep -o ': c[a-z]*' | sort | uniq -c | xargs; cukiln doctor | "
+          "grep remote");
+  CHECK(result.out == "15 : cached 1 : compiled\nok       remote   127.0.0.1:" + port + '\n');
+}
+
+TEST_CASE_FIXTURE(Cluster, "the lease of a machine that dies lapses") {
+  write("n.h", test::endless_source());
+  test::Child holder([&] { return build(machine(url)).cached; });
+  REQUIRE(test::eventually([&] { return command({"DBSIZE"}) == "1"; }));
+  holder.kill();
+  set(2);
+  CHECK(value(build(machine(url)).image) == 2);
+  CHECK(command({"DBSIZE"}) == "3");
+}
+
+TEST_CASE_FIXTURE(Cluster, "a connection that was closed or forked is made again, in silence") {
+  const test::LogCapture log;
+  const Loader lasting = machine(url);
+  build(lasting);
+  CHECK(command({"CLIENT", "KILL", "TYPE", "normal"}) != "0");
+  set(2);
+  build(lasting);
+  CHECK(build(machine(url)).cached);
+  set(3);
+  CHECK(test::Child([&] { return !build(lasting).cached; }).succeeded());
+  CHECK(build(machine(url)).cached);
+  CHECK(log.count("") == 0);
+}
+
+TEST_CASE_FIXTURE(Cluster, "damaged values, a full server, a wrong password and a stopped server") {
+  build(machine(url));
+  const auto costs_one_warning = [&](const std::string& address, std::string_view warning) {
+    const test::LogCapture log;
+    const Loader one = machine(address);
+    for (const int number : {1, 100 + count, 200 + count}) {
+      set(number);
+      CHECK(value(build(one).image) == number);
+    }
+    set(1);
+    CHECK(log.count("") == 1);
+    CHECK_MESSAGE(log.count(warning) == 1, warning);
+    CHECK(log.count("hunter") == 0);
+  };
+  command({"EVAL",
+           "for _, key in ipairs(redis.call('KEYS', '*artifact*')) do redis.call('APPEND', key, "
+           "'x') end",
+           "0"});
+  costs_one_warning(url, "damaged");
+  CHECK(build(machine(url)).cached);
+  costs_one_warning("redis://:hunter3@127.0.0.1:" + port, "WRONGPASS");
+  costs_one_warning("redis://127.0.0.1:" + port, "NOAUTH");
+  command({"CONFIG", "SET", "maxmemory", "1"});
+  costs_one_warning(url, "will only be read");
+  CHECK(build(machine(url)).cached);
+  ::kill(server.pid(), SIGSTOP);
+  costs_one_warning(url, "too slow");
+  server.kill();
+  costs_one_warning(url, "refused");
+}
+
+TEST_CASE_FIXTURE(Machines, "a server that talks nonsense is asked once") {
+  struct Habit {
+    std::string answer;
+    std::chrono::milliseconds pause_after_each_byte{};
+  };
+  for (const Habit& habit :
+       std::initializer_list<Habit>{{""},
+                                    {"HTTP/1.1 400 Bad Request\r\n"},
+                                    {"*2000000000\r\n"},
+                                    {"+OK\r\n+OK\r\n"},
+                                    {"$99999999999\r\n" + std::string(1000, 'x'), 50ms},
+                                    {"-ERR unknown command AUTH hunter2\r\n"},
+                                    {"$-1\r\n", 150ms}}) {
+    const Listener listener;
+    REQUIRE(::listen(listener.socket.get(), 1) == 0);
+    int connections = 0;
+    std::thread server([&] {
+      while (const Descriptor client{
+          ::accept4(listener.socket.get(), nullptr, nullptr, SOCK_CLOEXEC)}) {
+        ++connections;
+        const std::size_t step = habit.pause_after_each_byte == 0ms ? habit.answer.size() : 1;
+        for (std::array<char, 4096> request{};
+             step != 0 && ::recv(client.get(), request.data(), request.size(), 0) > 0;) {
+          for (std::size_t at = 0; at < habit.answer.size() &&
+                                   ::send(client.get(), &habit.answer[at], step, MSG_NOSIGNAL) > 0;
+               at += step)
+            std::this_thread::sleep_for(habit.pause_after_each_byte);
+        }
+      }
+    });
+    {
+      const test::LogCapture log(LogLevel::debug);
+      const Loader one = machine("redis://:hunter2@127.0.0.1:" + listener.port);
+      for (const int number : {1, 2}) {
+        set(number);
+        CHECK(value(build(one).image) == number);
+      }
+      CHECK_MESSAGE(log.count("remote cache") == 1, habit.answer);
+      CHECK(log.count("hunter") == 0);
+    }
+    ::shutdown(listener.socket.get(), SHUT_RDWR);
+    server.join();
+    CHECK(connections == 1);
+  }
+}
+
+TEST_CASE("addresses") {
+  const detail::ServerAddress full("valkey://me:p/a:s@s@[::1]:7000/2");
+  CHECK(full.user + ' ' + full.password + ' ' + full.label() + ' ' + full.database ==
+        "me p/a:s@s ::1:7000 2");
+  CHECK(detail::ServerAddress("redis://localhost").label() == "localhost:6379");
+  for (const char* bad : {"hunter2", "redis://:hunter2", "redis://me:hunter2/1",
+                          "rediss://:hunter2@localhost", "redis://localhost?password=hunter2",
+                          "redis://:hunter2@localhost:99999", "unix://hunter2"}) {
+    try {
+      const Loader loader({.remote = bad});
+      FAIL_CHECK("it took ", std::string(bad));
+    } catch (const ArgumentError& error) {
+      CHECK(!test::has(error.what(), "hunter"));
+    }
+  }
+}
+
+TEST_SUITE_END();

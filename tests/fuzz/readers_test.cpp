@@ -1,0 +1,39 @@
+#include "fuzz/targets.hpp"
+#include "support/support.hpp"
+
+#include <random>
+
+namespace {
+
+/// The reader must take the original, and both take and refuse some of the changed ones.
+void check_mutations(bool (*reader)(std::string_view), const std::string& original) {
+  REQUIRE(reader(original));
+  std::mt19937 random(10);
+  constexpr int rounds = 1500;
+  int taken = 0;
+  for (int i = 0; i < rounds; ++i) {
+    std::string bytes = original;
+    for (auto changes = 1 + random() % 3; changes > 0; --changes)
+      bytes[random() % bytes.size()] =
+          static_cast<char>(random() % 2 == 0 ? random() : random() % 4);
+    if (i % 10 == 0) bytes.resize(random() % bytes.size());
+    taken += static_cast<int>(reader(bytes));
+  }
+  CHECK(taken > 0);
+  CHECK(taken < rounds);
+}
+
+}  // namespace
+
+TEST_CASE("the readers survive changes to the golden files") {
+  const std::string bundle = test::read(SOURCE_DIR "/tests/golden/v1.bundle");
+  check_mutations(test::fuzz::bundle, bundle);
+  for (const auto& file :
+       test::fs::recursive_directory_iterator(SOURCE_DIR "/tests/golden/cache")) {
+    if (file.is_regular_file()) check_mutations(test::fuzz::entry, test::read(file));
+  }
+  const cukiln::detail::Bundle read = cukiln::detail::read_bundle(bundle, "");
+  for (const auto& build : read.files.at(0).builds) {
+    if (build.constant.empty()) check_mutations(test::fuzz::signature, build.artifact.image);
+  }
+}
