@@ -1,5 +1,8 @@
 cmake_minimum_required(VERSION 3.22...3.31)
-project(cukiln VERSION 0.1.0 LANGUAGES CXX
+file(STRINGS include/cukiln/version.h version REGEX "VERSION")
+string(REGEX MATCHALL "[0-9]+" version "${version}")
+list(JOIN version . version)
+project(cukiln VERSION ${version} LANGUAGES CXX
   DESCRIPTION "Load .cu files by name and launch their kernels with checked arguments")
 
 option(CUKILN_BUILD_CLI "Build the cukiln command" ON)

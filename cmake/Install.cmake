@@ -33,8 +33,7 @@ configure_file(cmake/cukiln.pc.in cukiln.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/cukiln.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 
 if(PROJECT_IS_TOP_LEVEL)
-  install(FILES README.md TYPE DOC)
-  install(DIRECTORY docs TYPE DOC)
+  
   set(CPACK_GENERATOR DEB)
   set(CPACK_STRIP_FILES ON)
   set(CPACK_PACKAGE_CONTACT "The cukiln project")

@@ -1,7 +1,7 @@
 # cukiln_add_bindings(TARGET FILE [NAME STRUCT] [HEADERS HEADER...] [OPTIONS ARG...])
 #
 # Lets TARGET include "<FILE's stem>_kernels.hpp", which is made again whenever FILE or anything
-# that it includes changes. OPTIONS are those of `cukiln compile`; paths in them start from the
+# that it includes changes. OPTIONS are those of `cukiln bindings`; paths in them start from the
 # current source folder.
 function(cukiln_add_bindings target file)
   cmake_parse_arguments(PARSE_ARGV 2 arg "" NAME "HEADERS;OPTIONS")
@@ -41,10 +41,10 @@ function(cukiln_embed_kernels target)
   set(options ${arg_ARCH})
   list(TRANSFORM options PREPEND --arch=)
   if(arg_WITH_SOURCES)
-    list(APPEND options --sources)
+    list(APPEND options --with-sources)
   endif()
   if(arg_BASE_DIR)
-    list(APPEND options --base=${arg_BASE_DIR})
+    list(APPEND options --base-dir=${arg_BASE_DIR})
   endif()
   string(MD5 id "${target};${ARGN}")
   string(SUBSTRING ${id} 0 12 id)
@@ -61,5 +61,7 @@ function(cukiln_embed_kernels target)
   get_target_property(type ${target} TYPE)
   if(type STREQUAL STATIC_LIBRARY)
     target_link_options(${target} INTERFACE LINKER:--undefined=cukiln_bundle_kernels_${id})
+  elseif(type STREQUAL SHARED_LIBRARY)
+    target_link_options(${target} INTERFACE LINKER:--no-as-needed)
   endif()
 endfunction()

@@ -1,6 +1,4 @@
-#include "common/index.cuh"
-
 __global__ void saxpy(int n, float a, const float* x, float* y) {
-  const int i = thread_index();
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i < n) y[i] += a * x[i];
 }

@@ -17,7 +17,7 @@ template <class T>
 }
 
 /// Device memory in the current context, copied byte for byte and only when asked. A const Buffer
-/// passes as `const T*` only. Its destruction waits for work in flight.
+/// passes as `const T*` only. It is move-only, and its destruction waits for work in flight.
 ///
 /// Copies take their turn on `stream` and return when done. They cover the first `data.size()`
 /// elements, and throw ArgumentError if the buffer has fewer. All calls may throw DriverError.
@@ -41,6 +41,7 @@ public:
     detail::download(extent(), data.data(), data.size(), stream.native());
   }
   [[nodiscard]] std::vector<T> download(StreamView stream = {}) const {
+    static_assert(!std::is_same_v<T, bool>, "a std::vector<bool> is packed: download into a span");
     std::vector<T> all(size());
     download(all, stream);
     return all;

@@ -1,9 +1,10 @@
-/* cukiln for C99 and for other languages' foreign function interfaces. It behaves as the C++
- * interface does, and all of it is thread-safe. */
+/* cukiln for C99 and for other languages' foreign function interfaces. It is a part of the C++
+ * interface, with no Vector or View, and all of it is thread-safe. */
 #ifndef CUKILN_CUKILN_H
 #define CUKILN_CUKILN_H
 
 #include <cukiln/detail/export.h>
+#include <cukiln/version.h>
 
 #include <stddef.h>
 
@@ -33,7 +34,8 @@ typedef struct cukiln_kernel cukiln_kernel;
 /* Lists of strings end in a null pointer. A null list or `cache_dir` means the default. */
 CUKILN_API cukiln_status cukiln_create_loader(const char* const* search_paths,
                                               const char* cache_dir, cukiln_loader** loader);
-/* `flags` are compiler flags, such as "-DTILE=64". */
+/* `flags` are compiler flags, such as "-DTILE=64" and "-arch=sm_90", and these of the command line:
+ * "--kernel=EXPR", "--link=FILE", "--lto", "--skip-host-code" and "--no-nvcc-defaults". */
 CUKILN_API cukiln_status cukiln_load(const cukiln_loader* loader, const char* name,
                                      const char* const* flags, cukiln_module** module);
 CUKILN_API cukiln_status cukiln_find_kernel(const cukiln_module* module, const char* name,
@@ -79,6 +81,8 @@ typedef struct cukiln_config {
   unsigned block[3];
   size_t shared_bytes;
   void* stream;
+  /* Must be zero. Later members take their place, so the size stays. */
+  unsigned long long reserved[8];
 } cukiln_config;
 
 CUKILN_API cukiln_status cukiln_launch(const cukiln_kernel* kernel, const cukiln_config* config,

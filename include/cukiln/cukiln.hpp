@@ -1,6 +1,7 @@
 // Load a .cu file by name and launch its kernels with checked arguments.
 #pragma once
 
+#include <cukiln/version.h>
 #include <cukiln/buffer.hpp>
 #include <cukiln/error.hpp>
 #include <cukiln/graph.hpp>

@@ -9,7 +9,7 @@
 
 namespace cukiln {
 
-/// The base of all that cukiln throws, std::bad_alloc aside.
+/// The base of all that cukiln throws, std::bad_alloc and std::length_error aside.
 class CUKILN_API Error : public std::runtime_error {
 public:
   using std::runtime_error::runtime_error;
@@ -27,7 +27,8 @@ public:
   using Error::Error;
 };
 
-/// The machine lacks something: the driver, a GPU, NVRTC, an undamaged bundle, or the right to start the compiler.
+/// The machine lacks something: the driver, a GPU, NVRTC, an undamaged bundle, or the right to
+/// start the compiler.
 class CUKILN_API SetupError : public Error {
 public:
   using Error::Error;

@@ -19,8 +19,9 @@ class KernelState;
 /// What a kernel uses on the current device.
 struct KernelAttributes {
   int registers = 0;
-  /// Static shared memory of a block, and local memory of a thread.
-  std::size_t shared_bytes = 0;
+  /// Of a block.
+  std::size_t static_shared_bytes = 0;
+  /// Of a thread.
   std::size_t local_bytes = 0;
   int max_block_threads = 0;
 };

@@ -15,6 +15,9 @@ namespace cukiln {
 struct Dim3;
 
 namespace detail {
+/// The threads that a grid is to be worked out from.
+enum class Cover : std::uint64_t { nothing = 0 };
+
 /// False if it was left to default.
 constexpr bool is_given(const Dim3& size);
 
@@ -60,6 +63,7 @@ constexpr bool detail::is_given(const Dim3& size) { return size.given_ || size !
 
 /// For designated initialisers. Later releases only append members.
 struct LaunchConfig {
+  /// Each is 1 if left out, but see cover().
   Dim3 grid{};
   Dim3 block{};
   /// Dynamic shared memory. More than 48 KiB needs no further step.
@@ -72,8 +76,8 @@ struct LaunchConfig {
   /// A programmatic dependent launch: the kernel may start before the one ahead of it in the stream
   /// ends, and must call cudaGridDependencySynchronize() before it uses that one's results.
   bool programmatic = false;
-  /// If set, `grid.x` is worked out from it: see cover().
-  std::optional<std::uint64_t> threads{};
+  /// For cover() alone; not part of the interface.
+  std::optional<detail::Cover> covers{};
 };
 
 /// At least `threads` threads along x, so the kernel must check its index; none launches nothing.
@@ -83,7 +87,7 @@ struct LaunchConfig {
 template <std::integral N>
 [[nodiscard]] constexpr LaunchConfig cover(N threads, LaunchConfig rest = {}) {
   if (rest.grid.x != 1) throw ArgumentError("cover() chooses grid.x itself");
-  rest.threads = detail::narrow<std::uint64_t>(threads, "a thread count");
+  rest.covers = detail::Cover{detail::narrow<std::uint64_t>(threads, "a thread count")};
   return rest;
 }
 

@@ -12,9 +12,9 @@ namespace cukiln {
 
 /// Finds, compiles and caches kernel files. Thread-safe. Its modules and kernels may outlive it.
 ///
-/// `name` is a path that is absolute or starts with "./" or "../", or else is looked for in each
-/// search path and last in the working directory. ".cu" may be left out. A ".ptx" or ".cubin"
-/// file is taken as it is. What is not found there is looked for in the bundles.
+/// `name` is looked for in each search path, then in the working directory if it has a '/' or there
+/// are no search paths, and last in the bundles. One that is absolute or starts with "./" or "../"
+/// skips the search paths. ".cu" may be left out. A ".ptx" or ".cubin" file is taken as it is.
 ///
 /// Both load and compile throw NotFoundError, CompileError, ArgumentError (a bad option),
 /// SetupError and DriverError.

@@ -21,7 +21,8 @@ enum class Rebuild {
   never,       ///< Compile nothing: a miss is a NotFoundError.
 };
 
-/// A macro: `{"FAST"}`, `{"TYPE", "float"}`, `{"TILE", 64}` or `{"GAIN", 0.5f}`.
+/// A macro: `{"FAST"}`, `{"TYPE", "float"}`, `{"TILE", 64}` or `{"GAIN", 0.5f}`. An integer of any
+/// type is written as plain digits.
 struct CUKILN_API Define {
   Define(std::string macro, std::string text = "1")
       : name(std::move(macro)), value(std::move(text)) {}
@@ -76,7 +77,7 @@ struct LoaderOptions {
   std::optional<bool> debug{};
   /// How many compiles may run at once. 0: one for each core that the process may use.
   unsigned jobs = 0;
-  /// A compile that passes either limit is stopped and reported as a CompileError.
+  /// A compile that passes either limit is stopped and reported as a CompileError. 0: no limit.
   std::chrono::milliseconds compile_time_limit = std::chrono::minutes(10);
   std::size_t compile_memory_limit = std::size_t{16} << 30;
   /// Files made by `cukiln bundle`, for names that are not on the search path. Those built into the

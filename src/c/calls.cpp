@@ -5,6 +5,8 @@
 #include "driver/context.hpp"
 #include "driver/memory.hpp"
 
+#include <algorithm>
+
 using namespace cukiln;
 
 struct cukiln_loader {
@@ -61,6 +63,26 @@ std::vector<T> list_of(const char* const* strings) {
   return all;
 }
 
+CompileOptions options_of(const char* const* flags) {
+  CompileOptions options;
+  for (const std::string& flag : list_of<std::string>(flags)) {
+    const std::string value = flag.substr(flag.find('=') + 1);
+    if (flag.starts_with("--kernel="))
+      options.kernels.push_back(value);
+    else if (flag.starts_with("--link="))
+      options.link.emplace_back(value);
+    else if (flag == "--lto")
+      options.lto = true;
+    else if (flag == "--skip-host-code")
+      options.skip_host_code = true;
+    else if (flag == "--no-nvcc-defaults")
+      options.nvcc_defaults = false;
+    else
+      options.flags.push_back(flag);
+  }
+  return options;
+}
+
 CUstream_st* as_stream(void* stream) { return static_cast<CUstream_st*>(stream); }
 
 }  // namespace
@@ -79,8 +101,7 @@ cukiln_status cukiln_load(const cukiln_loader* loader, const char* name, const c
                           cukiln_module** module) {
   return create(module, [&] {
     return new cukiln_module{
-        required(loader, "the loader")
-            ->value.load(required(name, "the name"), {.flags = list_of<std::string>(flags)})};
+        required(loader, "the loader")->value.load(required(name, "the name"), options_of(flags))};
   });
 }
 
@@ -134,6 +155,8 @@ cukiln_status cukiln_launch(const cukiln_kernel* kernel, const cukiln_config* co
     };
     const LaunchConfig launch{size(required(config, "the configuration")->grid),
                               size(config->block), config->shared_bytes, as_stream(config->stream)};
+    if (std::ranges::count(config->reserved, 0U) != std::ssize(config->reserved))
+      throw ArgumentError("cukiln_config::reserved must be zero");
     const std::span all(count ? required(args, "the list of arguments") : args, count);
     const auto* types = detail::types_of(all);
     std::vector<detail::Slot> slots;

@@ -26,16 +26,20 @@ struct BundledBuild {
 struct BundledFile {
   /// What it is loaded by, with its extension.
   std::string name{};
-  /// All that a load must agree on, as loader/bundles.hpp spells it.
+  /// Those that hold no path, as loader/bundles.hpp spells them.
   std::vector<std::string> options{};
   /// Absolute, as on the machine where it was packed.
   std::string path{};
   std::vector<std::string> include_dirs{};
+  std::vector<std::string> pre_includes{};
   std::vector<std::string> link{};
+  /// The files that were read, but for the toolkit's.
+  std::map<std::string, Hash> inputs{};
   std::vector<BundledBuild> builds{};
 
   static auto fields(auto& s) {
-    return std::tie(s.name, s.options, s.path, s.include_dirs, s.link, s.builds);
+    return std::tie(s.name, s.options, s.path, s.include_dirs, s.pre_includes, s.link, s.inputs,
+                    s.builds);
   }
 };
 

@@ -186,7 +186,8 @@ Entry Cache::add(const CacheRequest& request, Outcome outcome) {
 }
 
 Cache::Turn Cache::wait_for_turn(const Hash& key, std::chrono::milliseconds patience) {
-  return {store_.lock(key, patience), remote_ ? remote_->lease(key, patience) : nullptr};
+  const auto end = std::chrono::steady_clock::now() + patience;
+  return {store_.lock(key, patience), remote_ ? remote_->lease(key, end) : nullptr};
 }
 
 }  // namespace cukiln::detail

@@ -75,11 +75,11 @@ void Remote::put(const EntryName& name, std::string_view payload) {
   call(Use::all, {"SET", key_of(name), entry_header(name.key, payload).append(payload)});
 }
 
-std::unique_ptr<Remote::Lease> Remote::lease(const Hash& key, std::chrono::milliseconds patience) {
+std::unique_ptr<Remote::Lease> Remote::lease(const Hash& key, Redis::Deadline end) {
   const std::string name = key_of({"lock", key});
   const std::string index = key_of({"index", key});
   const auto before = call(Use::reading, {"GET", index});
-  for (const auto end = Clock::now() + patience; Clock::now() < end;) {
+  while (Clock::now() < end) {
     if (call(Use::all, {"SET", name, "1", "NX", "PX", lease_milliseconds}))
       return std::make_unique<Lease>(*this, name);
     if (!allows(Use::all)) break;

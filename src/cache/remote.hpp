@@ -36,8 +36,8 @@ public:
 
   std::optional<std::string> get(const EntryName& name) override;
   void put(const EntryName& name, std::string_view payload) override;
-  /// Null once another's result has arrived, or after `patience`.
-  std::unique_ptr<Lease> lease(const Hash& key, std::chrono::milliseconds patience);
+  /// Null once another's result has arrived, or at `end`.
+  std::unique_ptr<Lease> lease(const Hash& key, Redis::Deadline end);
 
 private:
   using Clock = std::chrono::steady_clock;

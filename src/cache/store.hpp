@@ -2,7 +2,8 @@
 //
 // An entry is the file "v1/<2 hex digits>/<30 hex digits>.<kind>", named by its key. It is written
 // under another name and renamed, so a reader needs no lock. Its mtime is that of its last use.
-// The length of "v1/usage" counts the blocks that were there at the last trim or written since.
+// The length of "v1/cukiln-usage" counts the blocks that were there at the last trim or written
+// since.
 #pragma once
 
 #include "base/files.hpp"
@@ -49,7 +50,7 @@ public:
 
   [[nodiscard]] const std::string& folder() const { return folder_; }
   [[nodiscard]] std::string path_of(const EntryName& name) const;
-  [[nodiscard]] std::string usage_path() const { return folder_ + "/v1/usage"; }
+  [[nodiscard]] std::string usage_path() const { return folder_ + "/v1/cukiln-usage"; }
 
 private:
   void publish(const EntryName& name, std::string_view payload) const;

@@ -74,8 +74,7 @@ public:
       for (const auto word : split(spaced, ' ')) {
         if (!word.empty()) others_.push_back(fmt::format("{}={}", name, word));
       }
-    } else if (name == "--skip-host-code") {
-      job_.settings.skip_host_code = true;
+
     } else if (name == "--dlink-time-opt") {
       job_.settings.lto = true;
     } else if (name == "--relocatable-device-code" || name == "--device-c") {

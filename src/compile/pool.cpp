@@ -14,6 +14,9 @@
 namespace cukiln::detail {
 namespace {
 
+// Not milliseconds::max(), which would overflow a deadline.
+constexpr std::chrono::milliseconds no_time_limit = std::chrono::hours(100'000);
+
 unsigned usable_cores() {
   cpu_set_t cores;
   if (::sched_getaffinity(0, sizeof cores, &cores) != 0) return 1;
@@ -49,10 +52,12 @@ private:
 WorkerPool::WorkerPool(const LoaderOptions& options)
     : program_(environment("CUKILN_WORKER")),
       jobs_(options.jobs != 0 ? options.jobs : usable_cores()),
-      // Capped, so that milliseconds::max() means no limit rather than an overflow.
-      time_limit_(std::min<std::chrono::milliseconds>(options.compile_time_limit,
-                                                      std::chrono::hours(100'000))),
-      memory_limit_(options.compile_memory_limit),
+
+      time_limit_(options.compile_time_limit.count() == 0
+                      ? no_time_limit
+                      : std::min(options.compile_time_limit, no_time_limit)),
+      memory_limit_(options.compile_memory_limit == 0 ? ~std::size_t{0}
+                                                      : options.compile_memory_limit),
       process_(::getpid()) {}
 
 std::unique_ptr<WorkerProcess> WorkerPool::take_idle(const Job& job) {

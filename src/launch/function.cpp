@@ -41,11 +41,11 @@ int Function::attribute(int which) const {
 }
 
 void Function::allow_shared(std::size_t bytes) {
-  if (bytes > device_shared_ - attributes_.shared_bytes) {
+  if (bytes > device_shared_ - attributes_.static_shared_bytes) {
     refuse_launch(kernel_,
                   {fmt::format("{} bytes of dynamic and {} of static shared memory pass the "
                                "device's limit of {} for a block",
-                               bytes, attributes_.shared_bytes, device_shared_)});
+                               bytes, attributes_.static_shared_bytes, device_shared_)});
   }
   // The limit is read again under a lock, so that neither a thread nor the application loses room.
   static std::mutex mutex;
@@ -72,7 +72,7 @@ unsigned Function::best_block(std::size_t shared_bytes) {
 }
 
 Function::Shape Function::cover(const LaunchConfig& config) {
-  const std::uint64_t threads = config.threads.value_or(0);
+  const auto threads = static_cast<std::uint64_t>(config.covers.value_or(Cover::nothing));
   Shape shape{config.grid, config.block};
   if (!is_given(shape.block)) shape.block.x = best_block(config.shared_bytes);
   if (shape.block.x == 0) refuse(shape);
@@ -90,8 +90,8 @@ Function::Shape Function::cover(const LaunchConfig& config) {
 Function::Shape Function::prepare(const LaunchConfig& config) {
   if (config.shared_bytes > allowed_shared_.load(std::memory_order_acquire))
     allow_shared(config.shared_bytes);
-  const Shape shape = config.threads ? cover(config) : Shape{config.grid, config.block};
-  if (config.threads == 0U) return shape;
+  const Shape shape = config.covers ? cover(config) : Shape{config.grid, config.block};
+  if (config.covers == Cover::nothing) return shape;
   if (!allows(shape.grid, shape.block)) refuse(shape);
   if (has_attributes(config)) [[unlikely]]
     prepare_attributes(shape, config);

@@ -29,7 +29,7 @@ public:
   unsigned resident_blocks(const Dim3& block, std::size_t shared_bytes);
   /// Whether `config` can go to the driver as it is, which most can.
   [[nodiscard]] bool is_plain(const LaunchConfig& config) const {
-    return !config.threads && !has_attributes(config) &&
+    return !config.covers && !has_attributes(config) &&
            config.shared_bytes <= allowed_shared_.load(std::memory_order_acquire) &&
            allows(config.grid, config.block);
   }

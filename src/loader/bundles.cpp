@@ -3,7 +3,7 @@
 #include <cukiln/detail/embedded_bundle.hpp>
 
 #include "base/text.hpp"
-#include "loader/names.hpp"
+#include "loader/packed.hpp"
 
 #include <algorithm>
 #include <set>
@@ -12,8 +12,6 @@ namespace cukiln::detail {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr std::string_view pre_include = "--pre-include=";
 
 struct Embedded {
   const EmbeddedBundle* owner;
@@ -30,33 +28,6 @@ struct Registry {
 Registry& registry() {
   static auto* const instance = new Registry;
   return *instance;
-}
-
-std::string last_part(const std::string& path) { return path.substr(path.rfind('/') + 1); }
-
-std::string link_name(const std::string& path) {
-  const std::string name = last_part(path);
-  return name.ends_with(".cu") ? name : name + ".cu";
-}
-
-std::string in_memory(const std::string& path) { return std::string(memory_folder) + path; }
-
-/// How well code for `target` suits a device; 0 if it cannot run there.
-unsigned long long fitness(std::string_view target, std::string_view device) {
-  const auto number = [](std::string_view arch) {
-    return leading_number(arch.substr(arch.find('_') + 1)) % 10'000;
-  };
-  const auto has = number(target);
-  const bool cubin = target.starts_with("sm_");
-  const bool plain = is_digit(target.back());
-  if (has > number(device) || (target.ends_with('a') && has != number(device)) ||
-      ((cubin || !plain) && has / 10 != number(device) / 10))
-    return 0;
-  return (cubin ? 100'000 : 1) + 2 * has + (plain ? 1 : 0);
-}
-
-std::string listed(const std::vector<std::string>& words) {
-  return words.empty() ? "none" : join(words, " ");
 }
 
 }  // namespace
@@ -103,112 +74,47 @@ std::vector<std::string> Bundles::names() {
 std::optional<Request> Bundles::request(const fs::path& name, const CompileOptions& options,
                                         const SearchPath& search) {
   const std::string plain = name.lexically_normal();
-  std::optional<Request> best;
-  int best_score = -1;
-  for (const auto& bundle : all()) {
+  const auto bundles = all();
+  std::vector<Candidate> candidates;
+  std::exception_ptr missing;
+  for (const auto& bundle : bundles) {
     for (const BundledFile& file : bundle->files) {
-      if (file.name != plain && file.name != plain + ".cu") continue;
-      Request request = make_request(options);
-      request.job.path = in_memory(file.path);
-      choose_device(request);
-      request.bundled = {
-          bundle, &file,
-          bundle_options(request.job.settings, {options.link.begin(), options.link.end()})};
-      for (const fs::path& other : options.link) {
-        const auto packed = std::ranges::find(file.link, link_name(other), link_name);
-        const bool is_packed = packed != file.link.end() && !search.has_source(other);
-        request.link.push_back(is_packed ? in_memory(*packed) : search.find(other));
+      try {
+        if (file.name == plain || file.name == plain + ".cu")
+          candidates.push_back(request_packed(bundle, file, options, search));
+      } catch (const NotFoundError&) {
+        missing = std::current_exception();  // a file to link, which another bundle may have
       }
-      // Include folders are seldom where they were, so they only choose between equals.
-      const bool same_folders =
-          std::ranges::equal(request.job.include_dirs, file.include_dirs, {}, last_part, last_part);
-      const int score = (find_packed(request) ? 8 : 0) + (bundle->sources.empty() ? 0 : 1) +
-                        (same_folders ? 2 : 0) +
-                        (!bundle->sources.empty() || find_packed(request) ? 4 : 0);
-      if (std::exchange(best_score, std::max(best_score, score)) < score) best = std::move(request);
     }
   }
-  return best;
-}
+  if (candidates.empty() && missing) std::rethrow_exception(missing);
+  if (candidates.empty()) return std::nullopt;
 
-std::vector<std::string> bundle_options(const Settings& settings,
-                                        const std::vector<std::string>& link) {
-  std::vector<std::string> words;
-  for (const std::string& flag : settings.flags) {
-    const bool has_folder = flag.starts_with(pre_include) && contains(flag, "/");
-    if (flag != "--std=c++17")
-      words.push_back(has_folder ? std::string(pre_include) + last_part(flag) : flag);
-  }
-  for (const std::string& path : link) words.push_back("--link=" + link_name(path));
-  if (settings.lto) words.emplace_back("--lto");
-  if (!settings.nvcc_defaults) words.emplace_back("--no-nvcc-defaults");
-  if (settings.skip_host_code) words.emplace_back("--skip-host-code");
-  return words;
-}
-
-std::shared_ptr<const Artifact> find_packed(const Request& request) {
-  if (!request.bundled) return nullptr;
-  const auto& [bundle, file, options] = *request.bundled;
-  const auto on_disk = [](const std::string& path) { return !path.starts_with(memory_folder); };
-  if (options != file->options || std::ranges::any_of(request.link, on_disk)) return nullptr;
-  const Job& job = request.job;
-  const Artifact* best = nullptr;
-  unsigned long long best_fitness = 0;
-  for (const BundledBuild& build : file->builds) {
-    const Artifact& artifact = build.artifact;
-    const auto fit =
-        job.arch.empty() ? fitness(artifact.arch, request.device) : artifact.arch == job.arch;
-    const auto lacks = [&](const std::string& name) {
-      return kernels_named(artifact, name).empty();
-    };
-    if (fit <= best_fitness || build.constant != job.settings.constant ||
-        std::ranges::any_of(job.settings.instances, lacks))
+  const auto rank = [](const Candidate& one) {
+    const Request::Bundled& from = one.request.bundled.value();
+    return std::tuple(one.likeness, find_packed(one.request) != nullptr,
+                      !from.bundle->sources.empty(), from.mismatch.empty());
+  };
+  const Candidate& best = *std::ranges::max_element(candidates, {}, rank);
+  const Request::Bundled& chosen = best.request.bundled.value();
+  // Bundle files have an order. Those that are built in have none that the user chose.
+  const bool ordered =
+      std::ranges::find(bundles, chosen.bundle) - bundles.begin() < std::ssize(paths_);
+  for (const Candidate& other : candidates) {
+    const BundledFile& a = *chosen.file;
+    const BundledFile& b = *other.request.bundled.value().file;
+    const bool ties =
+        other.likeness == best.likeness && std::get<1>(rank(other)) == std::get<1>(rank(best));
+    const bool same =
+        a.path == b.path && a.include_dirs == b.include_dirs && a.pre_includes == b.pre_includes;
+    if (ordered || !ties || same || (!find_packed(best.request) && chosen.bundle->sources.empty()))
       continue;
-    best = &artifact;
-    best_fitness = fit;
+    throw ArgumentError(fmt::format(
+        "{} is built in twice, from {} and from {}, and these options do not tell which is meant. "
+        "Give them different names with a base folder",
+        a.name, a.path, b.path));
   }
-  return best ? std::shared_ptr<const Artifact>(bundle, best) : nullptr;
-}
-
-Request from_packed_sources(const Request& request) {
-  const auto& [bundle, file, options] = request.bundled.value();
-  Request made = request;
-  made.bundled.reset();
-  Job& job = made.job;
-  if (bundle->sources.empty()) {
-    std::vector<std::string> wanted = options;
-    std::set<std::string> has;
-    wanted.push_back("--arch " + (job.arch.empty() ? request.device : job.arch));
-    for (const std::string& name : job.settings.instances)
-      wanted.push_back("--kernel '" + name + '\'');
-    if (!job.settings.constant.empty())
-      wanted.push_back("--constant '" + job.settings.constant + '\'');
-    for (const BundledBuild& build : file->builds) has.insert(build.artifact.arch);
-    for (const std::string& path : request.link) {
-      if (!path.starts_with(memory_folder)) wanted.push_back("and " + path + " as it is now");
-    }
-    throw NotFoundError(fmt::format(
-        "{} is only in a bundle, which was not packed with {}.\nIt is for {}, and its options are "
-        "{}. Pack it again with what is missing, or with --sources",
-        file->name, join(wanted, " "), join(has, ", "), listed(file->options)));
-  }
-
-  job.source = bundle->sources.at(file->path);
-  std::vector<std::string> folders = file->include_dirs;
-  if (job.settings.nvcc_defaults)
-    folders.insert(folders.end(), system_folders.begin(), system_folders.end());
-  std::ranges::transform(folders, folders.begin(), in_memory);
-  job.include_dirs.insert(job.include_dirs.begin(), folders.begin(), folders.end());
-  for (const auto& [path, text] : bundle->sources) {
-    job.memory_files[path.substr(path.starts_with('/') ? 1 : 0)] = text;
-    for (std::string& flag : job.settings.flags) {
-      if (!flag.starts_with(pre_include)) continue;
-      const std::string header = flag.substr(pre_include.size());
-      if (path == header || path.ends_with('/' + header))
-        flag = std::string(pre_include) + in_memory(path);
-    }
-  }
-  return made;
+  return best.request;
 }
 
 }  // namespace cukiln::detail

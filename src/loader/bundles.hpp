@@ -1,4 +1,3 @@
-// Answers requests from bundles.
 #pragma once
 
 #include "loader/request.hpp"
@@ -14,7 +13,8 @@ public:
   explicit Bundles(const LoaderOptions& options)
       : paths_(path_list(options.bundles, "CUKILN_BUNDLES")) {}
 
-  /// Nothing if no bundle has a file of this name. Throws as file_request does.
+  /// Nothing if no bundle has a file of this name. Throws as file_request does, and ArgumentError
+  /// if two that are built in have.
   std::optional<Request> request(const std::filesystem::path& name, const CompileOptions& options,
                                  const SearchPath& search);
   std::vector<std::string> names();
@@ -26,15 +26,5 @@ private:
   std::mutex mutex_;
   std::vector<std::shared_ptr<const Bundle>> read_;
 };
-
-/// The options that decide what a file compiles to, with no folder in them. Bundles keep these
-/// words, so their spelling must not change.
-std::vector<std::string> bundle_options(const Settings& settings,
-                                        const std::vector<std::string>& link);
-
-/// Of a request that has `bundled`: what was packed for it, or null.
-std::shared_ptr<const Artifact> find_packed(const Request& request);
-/// The same request, of the bundle's sources. Throws NotFoundError if it has none.
-Request from_packed_sources(const Request& request);
 
 }  // namespace cukiln::detail

@@ -64,7 +64,7 @@ void KernelState::launch(const LaunchConfig& config, const HostType* const* type
     checked = &check_types(types);
   const std::uint64_t context = current_context();
   const bool first = !checked->pointers_seen.load(std::memory_order_relaxed);
-  if ((first || debug_) && config.threads != 0U) [[unlikely]] {
+  if ((first || debug_) && config.covers != Cover::nothing) [[unlikely]] {
     check_pointers(record_, checked->plan, slots);
     checked->pointers_seen = true;
   }

@@ -47,7 +47,9 @@ Hash module_key(Request request) {
   const std::filesystem::path path = request.job.path;
   const auto folder = std::filesystem::canonical(path.parent_path(), error);
   if (!error) request.job.path = folder / path.filename();
-  return hash_of(request.job, request.link);
+  return hash_of(
+      request.job, request.link,
+      reinterpret_cast<std::uintptr_t>(request.bundled ? request.bundled->file : nullptr));
 }
 
 Compiled report(const Request& request, const Built& built) {

@@ -3,7 +3,7 @@
 #include "base/archive.hpp"
 #include "base/log.hpp"
 #include "compile/image.hpp"
-#include "loader/bundles.hpp"
+#include "loader/packed.hpp"
 
 #include <algorithm>
 #include <future>
@@ -11,9 +11,13 @@
 namespace cukiln::detail {
 namespace {
 
+constexpr std::chrono::milliseconds most_patience = std::chrono::minutes(2);
+
 bool debug_from_environment() {
   const std::string value = environment("CUKILN_DEBUG");
-  return !value.empty() && value != "0" && value != "false" && value != "off";
+  if (value == "1" || value == "true" || value == "on") return true;
+  if (value.empty() || value == "0" || value == "false" || value == "off") return false;
+  throw ArgumentError(fmt::format("CUKILN_DEBUG is \"{}\"; use 1 or 0", value));
 }
 
 std::string read_main_file(const std::string& path, std::size_t limit) {
@@ -71,9 +75,10 @@ bool is_current(const Built& built) {
 }
 
 Pipeline::Pipeline(const LoaderOptions& options)
-    : debug_(options.debug.value_or(debug_from_environment())),
-      lock_patience_(
-          std::min<std::chrono::milliseconds>(options.compile_time_limit, std::chrono::minutes(2))),
+    : debug_(options.debug ? *options.debug : debug_from_environment()),
+      lock_patience_(options.compile_time_limit.count() == 0
+                         ? most_patience
+                         : std::min(options.compile_time_limit, most_patience)),
       toolchain_(options.cuda_home),
       cache_(CacheSettings(options)),
       pool_(options) {}

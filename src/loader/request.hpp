@@ -16,8 +16,8 @@ struct Request {
   struct Bundled {
     std::shared_ptr<const Bundle> bundle;
     const BundledFile* file;
-    /// Those of the request, as BundledFile has them.
-    std::vector<std::string> options;
+    /// Why what was packed is not what the request asks for, on any device; empty if it is.
+    std::string mismatch{};
   };
 
   /// Without its toolchain, and without its source if that is in a file.

@@ -25,7 +25,9 @@ std::string SearchPath::find(const std::filesystem::path& name) const {
   }
   const bool is_path = name.is_absolute() || text.starts_with("./") || text.starts_with("../");
   std::vector<std::string> folders = is_path ? std::vector<std::string>() : folders_;
-  folders.emplace_back();
+  // A stray file where the program is started must not stand in for one that has its own place.
+  const bool here_too = folders.empty() || contains(text, "/");
+  if (here_too) folders.emplace_back();
   for (const std::string& folder : folders) {
     std::string path = absolute_path(std::filesystem::path(folder) / name);
     // With ".cu" first: a program often lies beside the source that it is named after.
@@ -38,7 +40,7 @@ std::string SearchPath::find(const std::filesystem::path& name) const {
   if (is_path && std::filesystem::is_directory(name, ignored))
     throw NotFoundError(text + " is a folder, not a kernel file");
   if (name.is_absolute()) throw NotFoundError("there is no file " + names);
-  folders.back() = absolute_path(".") + " (the working directory)";
+  if (here_too) folders.back() = absolute_path(".") + " (the working directory)";
   throw NotFoundError(fmt::format(
       "there is no file {} in:\n  {}\nAdd its folder to the search paths or CUKILN_PATH", names,
       join(folders, "\n  ")));

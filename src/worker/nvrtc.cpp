@@ -9,7 +9,8 @@ namespace cukiln::detail {
 namespace {
 
 constexpr int invalid_option = 5;  // NVRTC_ERROR_INVALID_OPTION
-constexpr const char* cannot_load = "NVRTC cannot be loaded: install it again";
+constexpr const char* cannot_load =
+    "NVRTC cannot be loaded: install it again, or raise a low LoaderOptions::compile_memory_limit";
 
 }  // namespace
 

@@ -67,6 +67,10 @@ int main(int argc, char** argv) {
   REFUSED(4, cukiln_uint(40000), "40000, which does not fit");
   FAILS(cukiln_launch(kernel, &config, args, 4), CUKILN_ARGUMENT_ERROR, "takes 5 arguments");
 
+  cukiln_config unclean = config;
+  unclean.reserved[7] = 1;
+  FAILS(cukiln_launch(kernel, &unclean, args, 5), CUKILN_ARGUMENT_ERROR, "must be zero");
+
   OK(cukiln_free(device));
   cukiln_destroy_kernel(kernel);
   return failures != 0;

@@ -27,11 +27,12 @@ public:
 
   void step() {
     const unsigned number = pick(header_count);
-    // "last" is never emptied, so that most states compile.
+    // What goes from "last" comes back at the next step, so that most states compile.
     const fs::path any = place(pick(4), number);
     const fs::path spare = place(pick(3), number);
     std::error_code ignored;
-    switch (pick(11)) {
+    fs::rename(root() / "away", std::exchange(taken_, {}), ignored);
+    switch (pick(12)) {
       case 0:
       case 1: return save(any, content(number));
       case 2: return edit_in_place(any);
@@ -48,6 +49,7 @@ public:
                             : fs::create_hard_link(place(3, number), spare);
       case 8: return change_options();
       case 9: return edit_main();
+      case 10: return fs::rename(taken_ = place(3, number), root() / "away");
       default: return fs::last_write_time(any, fs::file_time_type::clock::now(), ignored);
     }
   }
@@ -127,6 +129,7 @@ private:
 
   std::mt19937 random_{9};
   CompileOptions options_;
+  fs::path taken_;
   std::map<fs::path, std::vector<std::string>> history_;
 };
 
@@ -149,5 +152,6 @@ TEST_CASE_FIXTURE(Tree, "a cached result always equals a forced rebuild's") {
   }
   MESSAGE(steps, " steps: ", hits, " hits, ", errors, " errors");
   CHECK(hits > steps / 4);
+  CHECK(errors > 0);
   CHECK(hits + errors < steps * 3 / 4);
 }

@@ -106,7 +106,7 @@ TEST_CASE_FIXTURE(Numbered, "the commands touch only the cache's own files") {
   CHECK(test::run(*this, "cukiln cache trim --size 20K").out == "removed 2 files, 8 KiB\n");
   CHECK(test::run(*this, "cukiln cache trim --size lots").status == 2);
   CHECK(test::run(*this, "cukiln cache clear").status == 0);
-  for (const fs::path& file : own) CHECK(fs::exists(file) == (file.filename() == "usage"));
+  for (const fs::path& file : own) CHECK(fs::exists(file) == (file.filename() == "cukiln-usage"));
   for (const fs::path& file : foreign) CHECK(fs::exists(file));
   CHECK(fs::exists(in_progress));
 }

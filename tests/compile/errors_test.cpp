@@ -62,8 +62,7 @@ TEST_CASE_FIXTURE(test::Project, "what is not a source file is refused by name, 
   CHECK_ERROR(NotFoundError, compile(root() / "folder.h"), "is a folder");
 }
 
-TEST_CASE_FIXTURE(test::Scratch,
-                  "a source that stalls the compiler leaves the loader working") {
+TEST_CASE_FIXTURE(test::Scratch, "a source that stalls the compiler leaves the loader working") {
   auto limited = options();
   limited.compile_time_limit = std::chrono::seconds(3);
   const Loader loader(limited);
@@ -72,4 +71,13 @@ TEST_CASE_FIXTURE(test::Scratch,
   };
   CHECK_ERROR(CompileError, compile(test::endless_source()), "3000 ms", "compile_time_limit");
   CHECK(compile("__global__ void k() {}").kernels.size() == 1);
+}
+
+TEST_CASE_FIXTURE(test::Scratch, "a limit of 0 is none") {
+  auto unlimited = options();
+  unlimited.compile_time_limit = {};
+  unlimited.compile_memory_limit = 0;
+  CHECK(Loader(unlimited)
+            .compile(Source{.text = "__global__ void k() {}"}, {.arch = "sm_90"})
+            .kernels.size() == 1);
 }

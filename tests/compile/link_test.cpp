@@ -1,5 +1,9 @@
 #include "support/linked.hpp"
 
+#include <cukiln/cukiln.h>
+
+#include <array>
+
 using namespace cukiln;
 
 TEST_CASE_FIXTURE(test::Linked, "files are linked into one module, and each is cached alone") {
@@ -42,4 +46,20 @@ TEST_CASE_FIXTURE(test::Linked, "a symbol that is missing or defined twice is na
                 "amplify(float) is defined in both gain.cu and twin.cu");
     CHECK_ERROR(NotFoundError, link({"absent"}), "absent.cu");
   }
+}
+
+TEST_CASE_FIXTURE(test::Linked, "the C interface takes the command line's options as flags") {
+  write("whole.cu", "template <class T> __global__ void t() {}\nint main() { throw 1; }");
+  const std::array paths{root().c_str(), static_cast<const char*>(nullptr)};
+  const std::array<const char*, 5> flags{"--link=gain", "--lto", "--skip-host-code",
+                                         "--kernel=t<int>"};
+  cukiln_loader* from_c = nullptr;
+  cukiln_module* module = nullptr;
+  cukiln_kernel* kernel = nullptr;
+  REQUIRE(cukiln_create_loader(paths.data(), (root() / "cache").c_str(), &from_c) == CUKILN_OK);
+  CHECK(cukiln_load(from_c, "whole", flags.data(), &module) == CUKILN_OK);
+  CHECK(cukiln_find_kernel(module, "reset", &kernel) == CUKILN_OK);
+  cukiln_destroy_kernel(kernel);
+  cukiln_destroy_module(module);
+  cukiln_destroy_loader(from_c);
 }

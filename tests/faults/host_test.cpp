@@ -79,18 +79,20 @@ TEST_CASE_FIXTURE(Numbered, "a source that crashes NVRTC, also in a host that ig
   write("crash.cu", "int x = " + std::string(depth, '(') + '1' + std::string(depth, ')') + ';');
   for (const bool ignores : {false, true}) {
     CHECK(test::Child([&] {
-      std::signal(SIGCHLD, ignores ? SIG_IGN : SIG_DFL);
-      // NVRTC raises its stack to the hard limit. A daemon has no standard streams.
-      const rlimit stack{8 << 20, 8 << 20};
-      if (::setrlimit(RLIMIT_STACK, &stack) != 0 || ::close(0) != 0 || ::close(1) != 0) return false;
-      try {
-        compile("crash");
-        return false;
-      } catch (const CompileError& error) {
-        return test::has(error.what(), ignores ? "died on" : "died (Segmentation fault) on") &&
-               value(build(loader).image) == 1 && ::fcntl(0, F_GETFD) < 0;
-      }
-    }).succeeded());
+            std::signal(SIGCHLD, ignores ? SIG_IGN : SIG_DFL);
+            // NVRTC raises its stack to the hard limit. A daemon has no standard streams.
+            const rlimit stack{8 << 20, 8 << 20};
+            if (::setrlimit(RLIMIT_STACK, &stack) != 0 || ::close(0) != 0 || ::close(1) != 0)
+              return false;
+            try {
+              compile("crash");
+              return false;
+            } catch (const CompileError& error) {
+              return test::has(error.what(),
+                               ignores ? "died on" : "died (Segmentation fault) on") &&
+                     value(build(loader).image) == 1 && ::fcntl(0, F_GETFD) < 0;
+            }
+          }).succeeded());
   }
 }
 

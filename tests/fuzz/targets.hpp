@@ -7,8 +7,8 @@
 #include "cache/manifest.hpp"
 #include "cache/upkeep.hpp"
 #include "compile/image.hpp"
-#include "loader/bundles.hpp"
 #include "loader/names.hpp"
+#include "loader/packed.hpp"
 #include "support/skipping.hpp"
 #include "worker/probes.hpp"
 
@@ -29,8 +29,8 @@ inline bool bundle(std::string_view bytes) {
     const auto read = std::make_shared<const Bundle>(read_bundle(
         std::string(bytes.substr(0, 12)).append(encode(hash_bytes(payload))).append(payload), ""));
     for (const BundledFile& file : read->files) {
-      const Request request{.device = "sm_90",
-                            .bundled = Request::Bundled{read, &file, file.options}};
+      const cukiln::CompileOptions options{.defines = {{"TILE", 4}}, .arch = "sm_90"};
+      const Request request = request_packed(read, file, options, SearchPath({})).request;
       if (const auto artifact = find_packed(request)) use(*artifact);
       from_packed_sources(request);
     }

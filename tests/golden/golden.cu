@@ -1,6 +1,6 @@
 // What the stored files in this folder were made from. They are never made again:
 //
-//   cukiln bundle golden.cu --arch sm_90 --sources --constant TILE -DTILE=4 --kernel "fill<short>" -o v1.bundle
+//   cukiln bundle golden.cu --arch sm_90 --with-sources --constant TILE -DTILE=4 --kernel "fill<short>" -o v1.bundle
 //   CUKILN_CACHE_DIR=cache cukiln compile golden.cu --arch compute_90 -DTILE=4
 #include <cukiln/device/view.hpp>
 

@@ -89,7 +89,7 @@ TEST_CASE_FIXTURE(test::Project,
 
 TEST_CASE_FIXTURE(test::Cases, "case smem-48k-edge, and the kernel's own limits") {
   const Kernel kernel = load_case("smem-48k-edge").kernel("k");
-  CHECK(kernel.attributes().shared_bytes == 64);
+  CHECK(kernel.attributes().static_shared_bytes == 64);
   CHECK(kernel.attributes().registers > 0);
   for (const std::size_t kibibytes : {48U, 63U, 100U, 50U}) {
     Vector<float> out{1, 2};

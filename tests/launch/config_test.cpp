@@ -59,7 +59,7 @@ TEST_CASE_FIXTURE(
   for (const std::size_t bytes : {49088U, 49152U, 102400U, 60000U})
     kernel.launch({.shared_bytes = bytes});
   CHECK(driver.shared_limits == std::vector{49152, 102400});
-  CHECK(kernel.attributes().shared_bytes == 64);
+  CHECK(kernel.attributes().static_shared_bytes == 64);
   CHECK_ERROR(ArgumentError, kernel.launch({.shared_bytes = 232400}), "232400", "64 of static",
               "232448");
 }

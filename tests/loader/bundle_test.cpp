@@ -1,6 +1,8 @@
 #include "fake_driver/fake_driver.hpp"
 #include "support/faults.hpp"
 
+#include <cukiln/detail/embedded_bundle.hpp>
+
 using namespace cukiln;
 namespace fs = std::filesystem;
 
@@ -65,7 +67,7 @@ TEST_CASE_FIXTURE(Shipping,
   CHECK(!fs::exists(root() / "cache"));
 
   CHECK_ERROR(NotFoundError, loader.load("k", {.defines = {{"OTHER", 1}}}), "-DOTHER=1",
-              "--sources");
+              "--with-sources");
   CHECK_ERROR(NotFoundError, loader.load("k", {.arch = "sm_75"}), "sm_75",
               "compute_86, sm_80, sm_86");
   CHECK_ERROR(NotFoundError, module.kernel("t<3>"), "--kernel 't<3>'");
@@ -84,7 +86,7 @@ TEST_CASE_FIXTURE(Shipping, "code that the device cannot run is not chosen") {
 
 TEST_CASE_FIXTURE(Shipping, "with its sources, other defines and instances compile") {
   write("src/first.h", "#define FIRST 3");
-  pack("src/a/k.cu --base src --arch sm_90 --sources -- -include src/first.h");
+  pack("src/a/k.cu --base-dir src --arch sm_90 --with-sources -- -include src/first.h");
   const std::vector<std::string> flags{"-include", "src/first.h"};
   CHECK(Loader(deployed()).compile("a/k", {.flags = flags}).cached);
   CHECK_THROWS_AS(Loader(deployed()).compile("a/k"), SetupError);
@@ -110,12 +112,81 @@ TEST_CASE_FIXTURE(Shipping, "linked files are packed as one, and one on the sear
   write("src/main.cu", "extern __device__ int f(); __global__ void run(int* o) { *o = f(); }");
   write("src/part.cu",
         "#include \"n.h\"\n__device__ int f() { return N; } __global__ void old() {}");
-  pack("src/main.cu --link src/part.cu --arch sm_90 --sources");
+  pack("src/main.cu --link src/part.cu --arch sm_90 --with-sources");
   CHECK(Loader(deployed()).load("main", {.link = {"part"}}).kernel("old"));
   const Loader loader(deployed(true));
   CHECK(loader.load("main", {.arch = "sm_80", .link = {"part"}}).kernel("old"));
   write("part.cu", "__device__ int f() { return 1; } __global__ void fresh() {}");
   CHECK(loader.load("main", {.link = {"part"}}).kernel("fresh"));
+}
+
+TEST_CASE_FIXTURE(Shipping, "variants whose files differ only in their folders") {
+  write("src/v.cu",
+        "#include <real.h>\n__global__ void k() { asm volatile(\"// value %0\" :: \"n\"(BITS + "
+        "FIRST)); }");
+  for (const std::string bits : {"32", "64"}) {
+    write("src/f" + bits + "/include/real.h", "#define BITS " + bits);
+    write("src/f" + bits + "/first.h", "#define FIRST " + bits + "00");
+    write("src/f" + bits + "/op.cu", "__global__ void op" + bits + "() {}");
+  }
+  LoaderOptions options = deployed();
+  options.bundles.clear();
+  for (const char* arguments : {"-Isrc/f32/include -- -include src/f32/first.h",
+                                "-Isrc/f64/include -- -include src/f32/first.h",
+                                "-Isrc/f32/include -- -include src/f64/first.h",
+                                "-Isrc/f32/include -DFIRST --link src/f32/op.cu",
+                                "-Isrc/f32/include -DFIRST --link src/f64/op.cu"}) {
+    const fs::path& file =
+        options.bundles.emplace_back(root() / std::to_string(options.bundles.size()));
+    REQUIRE(test::run(*this, "cukiln bundle src/v.cu --arch compute_90 -o '" + file.native() +
+                                 "' " + arguments)
+                .status == 0);
+  }
+  fs::remove_all(root() / "src");
+  const Loader loader(options);
+  const auto build = [&](const std::string& folder, const std::string& first) {
+    return value(loader
+                     .compile("v", {.include_paths = {root() / "moved" / folder / "include"},
+                                    .flags = {"-include", first}})
+                     .image);
+  };
+  CHECK(build("f32", "f32/first.h") == 3232);
+  CHECK(build("f64", "src/f32/first.h") == 3264);
+  CHECK(build("f32", "/moved/f64/first.h") == 6432);
+  CHECK(loader.load("v", {.defines = {{"FIRST"}}, .link = {"f64/op"}}).kernel("op64"));
+  CHECK_THROWS_AS((void)loader.load("v", {.defines = {{"FIRST"}}, .link = {"f16/op"}}),
+                  NotFoundError);
+  CHECK_THROWS_AS(build("f32", write("f32/first.h", "#define FIRST 0")), NotFoundError);
+  write("moved/f32/include/real.h", "#define BITS 16");
+  CHECK_THROWS_AS(build("f32", "f32/first.h"), NotFoundError);
+}
+
+TEST_CASE_FIXTURE(Shipping, "packed sources keep their links, and yield to the caller's headers") {
+  write("src/real/s.h", "#pragma once\nstruct S {};");
+  fs::create_directory_symlink("real", root() / "src/alias");
+  write("src/s.cu", "#include \"real/s.h\"\n#include \"alias/s.h\"\n");
+  pack("src/a/k.cu src/s.cu --arch sm_90 --with-sources --kernel 't<2>' --constant N");
+  CHECK(Loader(deployed()).load("k").kernel("t<2>"));
+  const Loader loader(deployed(true));
+  CHECK(!loader.compile("s", {.defines = {{"OTHER"}}}).cached);
+  const fs::path mine = write("mine/lib.h", "typedef double real;").parent_path();
+  CHECK(loader.load("k", {.include_paths = {mine}}).kernel("k").info().params.at(0).type ==
+        "const double*");
+}
+
+TEST_CASE_FIXTURE(Shipping, "two files of one name that are built in are not guessed between") {
+  write("src/k.cu", "__global__ void other() {}");
+  REQUIRE(test::run(*this, "cukiln bundle src/k.cu --arch sm_90 -o other.bundle").status == 0);
+  pack("src/a/k.cu --arch sm_90");
+  const std::string first = test::read(root() / "k.bundle");
+  const std::string second = test::read(root() / "other.bundle");
+  const Loader loader(options());
+  const detail::EmbeddedBundle one(first.data(), first.size());
+  {
+    const detail::EmbeddedBundle two(second.data(), second.size());
+    CHECK_ERROR(ArgumentError, loader.load("k"), "built in twice", "src/a/k.cu", "src/k.cu");
+  }
+  CHECK(loader.load("k").kernel("k"));
 }
 
 TEST_CASE_FIXTURE(Shipping, "the command refuses what would lose or confuse files") {
@@ -126,11 +197,14 @@ TEST_CASE_FIXTURE(Shipping, "the command refuses what would lose or confuse file
     CHECK(result.status == 2);
     test::check_has(result.err, {message});
   };
-  fails("src/k.cu -o out", "--base");
-  fails("-o out --base src/inc", "not under the base");
+  fails("src/k.cu -o out", "--base-dir");
+  write("src/absolute.cu", "#include \"" + (root() / "src/n.h").native() + '"');
+  fails("src/absolute.cu --with-sources -o out", "by its absolute path");
+  fails("-o out --base-dir src/inc", "not under the base");
+  fails("-o src/k.bundle --depfile src/n.h", "not written by this command");
   fails("-o out --arch 90", "is not a target");
   fails("-o out --constant NOTHING", "NOTHING");
-  fails("-o src/n.h", "one of the sources");
+  fails("-o src/n.h", "not written by this command");
   CHECK(test::read(root() / "src/n.h") == "#define N 5");
   CHECK(!fs::exists(root() / "out"));
 }

@@ -45,6 +45,10 @@ TEST_CASE_FIXTURE(test::Project, "files are found by name over the search paths,
   CHECK(first_kernel(Loader(), "k") == "in_b");
   CHECK_ERROR(NotFoundError, chosen.load("none"), "none.cu", (root() / "a").native(),
               (root() / "b").native());
+  write("stray.cu", "__global__ void stray() {}");
+  CHECK(test::run(*this, "env -u CUKILN_PATH cukiln compile stray --arch sm_90").status == 0);
+  CHECK(test::run(*this, "CUKILN_PATH=a cukiln compile stray --arch sm_90").status == 2);
+  CHECK(test::run(*this, "CUKILN_PATH=a cukiln compile b/only --arch sm_90").status == 0);
 }
 
 TEST_CASE_FIXTURE(test::Project, "variables are found by name and checked for their type") {

@@ -12,8 +12,8 @@ add_executable(consumer consumer.cpp)
 target_link_libraries(consumer PRIVATE cukiln::cukiln)
 cukiln_add_bindings(consumer ${KERNELS}/scale.cu)
 
-# Through a static library, from which a linker takes only what is asked for.
-add_library(kernels STATIC)
+# Through a library, static or shared, of which a linker takes only what is asked for.
+add_library(kernels)
 target_link_libraries(kernels PUBLIC cukiln::cukiln)
 cukiln_embed_kernels(kernels ${KERNELS}/scale.cu ARCH ${ARCH} WITH_SOURCES)
 add_executable(shipped consumer.cpp)

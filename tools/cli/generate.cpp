@@ -2,6 +2,9 @@
 
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "commands.hpp"
+
+#include <algorithm>
 
 namespace cukiln::cli {
 
@@ -27,23 +30,27 @@ std::string identifier(std::string_view text) {
   return name.empty() || detail::is_digit(name[0]) ? 'k' + name : name;
 }
 
-std::string depfile_text(const std::string& target,
-                         const std::vector<std::filesystem::path>& files) {
-  const auto escaped = [](const std::string& path) {
-    return replace_all(replace_all(replace_all(path, "$", "$$"), " ", "\\ "), "#", "\\#");
-  };
-  std::string text = escaped(target) + ':';
-  for (const auto& file : files) text += " \\\n  " + escaped(file);
-  return text + '\n';
+std::string old_output(const std::string& path, std::initializer_list<std::string_view> starts) {
+  std::error_code ignored;
+  auto old = std::filesystem::is_regular_file(path, ignored)
+                 ? detail::read_file(path, detail::max_blob_bytes)
+                 : std::nullopt;
+  if (!old || old->bytes.empty()) return {};
+  if (std::ranges::none_of(starts, [&](auto start) { return old->bytes.starts_with(start); }))
+    throw ArgumentError(path +
+                        " was not written by this command: choose another name, or delete it");
+  return std::move(old->bytes);
 }
 
-void refuse_overwriting(const std::string& output,
-                        const std::vector<std::filesystem::path>& sources) {
-  for (const auto& source : sources) {
-    std::error_code ignored;
-    if (std::filesystem::equivalent(output, source, ignored))
-      throw ArgumentError(output + " is one of the sources: choose another output");
-  }
+void write_depfile(const std::string& path, const std::string& target,
+                   const std::vector<std::filesystem::path>& files) {
+  const auto escaped = [](const std::string& name) {
+    return replace_all(replace_all(replace_all(name, "$", "$$"), " ", "\\ "), "#", "\\#");
+  };
+  std::string text = escaped(target) + ':';
+  old_output(path, {text});
+  for (const auto& file : files) text += " \\\n  " + escaped(file);
+  write_file(path, text + '\n');
 }
 
 }  // namespace cukiln::cli

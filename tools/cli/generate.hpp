@@ -11,11 +11,11 @@ namespace cukiln::cli {
 std::string literal(std::string_view text);
 /// Runs of other characters become one underscore: "scale_float_4".
 std::string identifier(std::string_view text);
-std::string depfile_text(const std::string& target,
-                         const std::vector<std::filesystem::path>& files);
 
-/// Throws ArgumentError if `output` is one of them.
-void refuse_overwriting(const std::string& output,
-                        const std::vector<std::filesystem::path>& sources);
+/// What is at `path` now. Throws ArgumentError unless that is nothing, or starts as only the
+/// command's own output does: a forgotten name after -o must not cost a source.
+std::string old_output(const std::string& path, std::initializer_list<std::string_view> starts);
+void write_depfile(const std::string& path, const std::string& target,
+                   const std::vector<std::filesystem::path>& files);
 
 }  // namespace cukiln::cli

@@ -34,8 +34,9 @@ void add_compile_options(CLI::App& app, CompileOptions& options,
   app.add_flag("--lto", options.lto, "Optimise across the linked files");
   app.add_flag("--skip-host-code", options.skip_host_code,
                "Leave out all that no kernel can reach");
-  app.add_flag("!--no-nvcc-defaults", options.nvcc_defaults,
-               "Supply nothing that the source does not include");
+  app.add_flag_callback(
+      "--no-nvcc-defaults", [&] { options.nvcc_defaults = false; },
+      "Supply nothing that the source does not include");
   const char* const about_target = "The target, such as sm_90; by default the current GPU's";
   if (targets) {
     app.add_option("--arch", *targets, about_target)->delimiter(',')->allow_extra_args(false);
@@ -51,6 +52,7 @@ int run(int argc, char** argv) {
   CLI::App app("Compiles and caches CUDA kernels with NVRTC.", "cukiln");
   app.set_version_flag("--version", CUKILN_VERSION);
   app.require_subcommand(1);
+  app.option_defaults()->disable_flag_override();
 
   cli::CompileCommand command;
   CLI::App* compile =
@@ -86,14 +88,14 @@ int run(int argc, char** argv) {
   add_compile_options(*bundle, packed.options, &packed.targets);
   bundle
       ->add_option("-o", packed.output,
-                   "The bundle, or if it ends in .cpp, a source that builds it in")
+                   "The bundle, or if it ends in .cpp, .cc or .cxx, a source that builds it in")
       ->required();
-  bundle->add_flag("--sources", packed.sources,
+  bundle->add_flag("--with-sources", packed.sources,
                    "Pack the sources too, for other options and instances");
   bundle->add_option("--constant", packed.constants, "Pack a value for Module::constant")
       ->type_name("EXPR")
       ->allow_extra_args(false);
-  bundle->add_option("--base", packed.base, "Name files by their paths from here")
+  bundle->add_option("--base-dir", packed.base, "Name files by their paths from here")
       ->type_name("DIR");
   bundle->add_option("--depfile", packed.depfile, "Write the files read as a Make rule");
 

@@ -1,0 +1,233 @@
+#include "loader/packed.hpp"
+
+#include "base/text.hpp"
+#include "loader/names.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <set>
+
+namespace cukiln::detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view pre_include = "--pre-include=";
+
+std::string in_memory(const std::string& path) { return std::string(memory_folder) + path; }
+
+/// The system's libraries differ between machines, which must not turn a bundle down.
+bool is_system_folder(const std::string& folder) {
+  return folder.starts_with("/usr/") && contains(folder, "/include");
+}
+
+/// How many names the two paths end in alike.
+std::size_t common_ending(std::string_view a, std::string_view b) {
+  const auto first = split(a, '/');
+  const auto second = split(b, '/');
+  return static_cast<std::size_t>(
+      std::mismatch(first.rbegin(), first.rend(), second.rbegin(), second.rend()).first -
+      first.rbegin());
+}
+
+/// The one of `packed` that `name` means: a relative one is its whole ending, and an absolute one
+/// may have moved. Null if there is none, or no best.
+const std::string* find_path(const fs::path& name, const std::vector<std::string>& packed,
+                             std::size_t& likeness) {
+  std::string wanted = name.lexically_normal();
+  while (wanted.starts_with("../")) wanted.erase(0, 3);
+  const std::size_t needed = name.is_absolute() ? 1 : split(wanted, '/').size();
+  const auto ending = [&](const std::string& path) {
+    return std::max(common_ending(wanted, path), common_ending(wanted + ".cu", path));
+  };
+  const auto best = std::ranges::max_element(packed, {}, ending);
+  if (best == packed.end() || ending(*best) < needed ||
+      std::ranges::count(packed, ending(*best), ending) > 1)
+    return nullptr;
+  likeness += ending(*best);
+  return &*best;
+}
+
+/// Whether there is a file at `path`, and it is not the one that was packed.
+bool differs(const std::string& path, const Hash& packed) {
+  try {
+    const auto content = read_file(path);
+    return content && hash_bytes(content->bytes) != packed;
+  } catch (const FileError&) {
+    return true;
+  }
+}
+
+/// A header in one of the request's include folders that would take a packed one's place.
+std::string other_header(const Job& job, const BundledFile& file) {
+  for (const auto& [path, hash] : file.inputs) {
+    for (const std::string& packed_folder : file.include_dirs) {
+      if (!path.starts_with(packed_folder + '/') || path == file.path) continue;
+      const std::string name = path.substr(packed_folder.size());
+      const auto is_packed = [&](const std::string& here) {
+        return std::ranges::any_of(file.inputs, [&](const auto& one) {
+          return one.first.ends_with(name) && !differs(here, one.second);
+        });
+      };
+      const auto first = std::ranges::find_if(job.include_dirs, [&](const std::string& folder) {
+        return stamp_file((folder + name).c_str()).has_value();
+      });
+      if (first != job.include_dirs.end() && !is_system_folder(*first) && !is_packed(*first + name))
+        return *first + name;
+    }
+  }
+  return {};
+}
+
+/// How well code for `target` suits a device; 0 if it cannot run there.
+unsigned long long fitness(std::string_view target, std::string_view device) {
+  const auto number = [](std::string_view arch) {
+    return leading_number(arch.substr(arch.find('_') + 1)) % 10'000;
+  };
+  const auto has = number(target);
+  const bool cubin = target.starts_with("sm_");
+  const bool plain = is_digit(target.back());
+  if (has > number(device) || (target.ends_with('a') && has != number(device)) ||
+      ((cubin || !plain) && has / 10 != number(device) / 10))
+    return 0;
+  return (cubin ? 100'000 : 1) + 2 * has + (plain ? 1 : 0);
+}
+
+std::string listed(const std::vector<std::string>& words) {
+  return words.empty() ? "none" : join(words, " ");
+}
+
+[[noreturn]] void not_packed(const Request& request) {
+  const auto& [bundle, file, mismatch] = request.bundled.value();
+  const Settings& settings = request.job.settings;
+  Request plain = request;
+  plain.job.settings.instances.clear();
+  plain.job.settings.constant.clear();
+  std::set<std::string> targets;
+  for (const BundledBuild& build : file->builds) targets.insert(build.artifact.arch);
+  const std::string why =
+      !mismatch.empty() ? mismatch
+      : !find_packed(plain)
+          ? fmt::format("it is for {}, not {}", join(targets, ", "),
+                        request.job.arch.empty() ? request.device : request.job.arch)
+      : !settings.constant.empty()
+          ? fmt::format("it lacks --constant '{}'", settings.constant)
+          : fmt::format("it needs --kernel '{}'", join(settings.instances, "' --kernel '"));
+  throw NotFoundError(fmt::format(
+      "{} is only in a bundle, and {}. Pack it again to suit, or --with-sources", file->name, why));
+}
+
+}  // namespace
+
+std::vector<std::string> bundle_options(const Settings& settings) {
+  std::vector<std::string> words;
+  std::ranges::copy_if(settings.flags, std::back_inserter(words), [](const std::string& flag) {
+    const bool only_messages =
+        flag == "--disable-warnings" || flag.starts_with("--diag-") || flag == "--ptxas-options=-v";
+    return flag != "--std=c++17" && !flag.starts_with(pre_include) && !only_messages;
+  });
+  if (settings.lto) words.emplace_back("--lto");
+  if (!settings.nvcc_defaults) words.emplace_back("--no-nvcc-defaults");
+  if (settings.skip_host_code) words.emplace_back("--skip-host-code");
+  return words;
+}
+
+std::vector<std::string> pre_includes(const Settings& settings) {
+  std::vector<std::string> names;
+  for (const std::string& flag : settings.flags) {
+    if (flag.starts_with(pre_include)) names.push_back(flag.substr(pre_include.size()));
+  }
+  return names;
+}
+
+Candidate request_packed(const std::shared_ptr<const Bundle>& bundle, const BundledFile& file,
+                         const CompileOptions& options, const SearchPath& search) {
+  Candidate made{make_request(options)};
+  Request& request = made.request;
+  Job& job = request.job;
+  job.path = in_memory(file.path);
+  choose_device(request);
+  std::string& mismatch = request.bundled.emplace(Request::Bundled{bundle, &file}).mismatch;
+
+  // What is on this machine wins, if it is not what was packed.
+  std::vector<std::string> link;
+  for (const fs::path& name : options.link) {
+    const std::string* packed = find_path(name, file.link, made.likeness);
+    const bool here = !packed || search.has_source(name);
+    request.link.push_back(here ? search.find(name) : in_memory(*packed));
+    link.push_back(here ? "" : *packed);
+    if (here)
+      mismatch = fmt::format("it is not linked with {} as that is now", request.link.back());
+  }
+  if (mismatch.empty() && !std::ranges::is_permutation(link, file.link))
+    mismatch = "the files that it is linked with are " + listed(file.link);
+
+  std::vector<std::string> included;
+  for (std::string& flag : job.settings.flags) {
+    if (!flag.starts_with(pre_include)) continue;
+    const std::string name = flag.substr(pre_include.size());
+    const std::string* packed = find_path(name, file.pre_includes, made.likeness);
+    const auto hash = packed ? file.inputs.find(*packed) : file.inputs.end();
+    const bool is_packed = packed && (hash == file.inputs.end() || !name.starts_with('/') ||
+                                      !differs(name, hash->second));
+    included.push_back(is_packed ? *packed : name + '\n');
+    if (!is_packed)
+      mismatch = fmt::format("it does not start by including {} as that is now", name);
+    if (is_packed && bundle->sources.contains(*packed))
+      flag = std::string(pre_include) + in_memory(*packed);
+  }
+  if (mismatch.empty() && included != file.pre_includes)
+    mismatch = "the files that it starts by including are " + listed(file.pre_includes);
+
+  for (std::size_t i = 0; i < std::min(job.include_dirs.size(), file.include_dirs.size()); ++i)
+    made.likeness += common_ending(job.include_dirs[i], file.include_dirs[i]);
+  if (const std::string header = other_header(job, file); !header.empty())
+    mismatch = fmt::format("{} is not the header that it was compiled with", header);
+  if (const auto words = bundle_options(job.settings); words != file.options)
+    mismatch = fmt::format("its options are {}, not {}", listed(file.options), listed(words));
+  if (!mismatch.empty() && bundle->sources.empty()) made.likeness = 0;
+  return made;
+}
+
+std::shared_ptr<const Artifact> find_packed(const Request& request) {
+  if (!request.bundled || !request.bundled->mismatch.empty()) return nullptr;
+  const Job& job = request.job;
+  const Artifact* best = nullptr;
+  unsigned long long best_fitness = 0;
+  for (const BundledBuild& build : request.bundled->file->builds) {
+    const Artifact& artifact = build.artifact;
+    const auto fit =
+        job.arch.empty() ? fitness(artifact.arch, request.device) : artifact.arch == job.arch;
+    const auto lacks = [&](const std::string& name) {
+      return kernels_named(artifact, name).empty();
+    };
+    if (fit <= best_fitness || build.constant != job.settings.constant ||
+        std::ranges::any_of(job.settings.instances, lacks))
+      continue;
+    best = &artifact;
+    best_fitness = fit;
+  }
+  return best ? std::shared_ptr<const Artifact>(request.bundled->bundle, best) : nullptr;
+}
+
+Request from_packed_sources(const Request& request) {
+  const auto& [bundle, file, mismatch] = request.bundled.value();
+  if (bundle->sources.empty()) not_packed(request);
+  Request made = request;
+  made.bundled.reset();
+  Job& job = made.job;
+  job.source = bundle->sources.at(file->path);
+  for (const auto& [path, text] : bundle->sources)
+    job.memory_files[path.substr(path.starts_with('/') ? 1 : 0)] = text;
+
+  std::vector<std::string> folders = file->include_dirs;
+  if (job.settings.nvcc_defaults)
+    folders.insert(folders.end(), system_folders.begin(), system_folders.end());
+  std::ranges::transform(folders, folders.begin(), in_memory);
+  const auto system =
+      std::ranges::stable_partition(job.include_dirs, std::not_fn(is_system_folder));
+  job.include_dirs.insert(system.begin(), folders.begin(), folders.end());
+  return made;
+}
+
+}  // namespace cukiln::detail

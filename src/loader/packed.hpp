@@ -1,0 +1,27 @@
+// Compares a request with one file of a bundle, whose paths are those of another machine.
+#pragma once
+
+#include "loader/request.hpp"
+
+namespace cukiln::detail {
+
+/// The options that decide what a file compiles to, but for those that name files. Bundles keep
+/// these words, so their spelling must not change.
+std::vector<std::string> bundle_options(const Settings& settings);
+std::vector<std::string> pre_includes(const Settings& settings);
+
+struct Candidate {
+  Request request;
+  /// How many folder names its paths share with the packed ones, counted from their ends.
+  std::size_t likeness = 0;
+};
+/// Throws as file_request does.
+Candidate request_packed(const std::shared_ptr<const Bundle>& bundle, const BundledFile& file,
+                         const CompileOptions& options, const SearchPath& search);
+
+/// Of a request that has `bundled`: what was packed for it, or null.
+std::shared_ptr<const Artifact> find_packed(const Request& request);
+/// The same request, of the bundle's sources. Throws NotFoundError if it has none.
+Request from_packed_sources(const Request& request);
+
+}  // namespace cukiln::detail
