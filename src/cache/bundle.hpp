@@ -26,7 +26,7 @@ struct BundledBuild {
 struct BundledFile {
   /// What it is loaded by, with its extension.
   std::string name{};
-  /// Those that hold no path, as loader/bundles.hpp spells them.
+  /// Those that hold no path, as loader/packed.hpp spells them.
   std::vector<std::string> options{};
   /// Absolute, as on the machine where it was packed.
   std::string path{};

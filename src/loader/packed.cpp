@@ -224,9 +224,10 @@ Request from_packed_sources(const Request& request) {
   if (job.settings.nvcc_defaults)
     folders.insert(folders.end(), system_folders.begin(), system_folders.end());
   std::ranges::transform(folders, folders.begin(), in_memory);
-  const auto system =
-      std::ranges::stable_partition(job.include_dirs, std::not_fn(is_system_folder));
-  job.include_dirs.insert(system.begin(), folders.begin(), folders.end());
+  // The caller's own folders come before the packed ones, and the system's after.
+  const auto system = std::stable_partition(job.include_dirs.begin(), job.include_dirs.end(),
+                                            std::not_fn(is_system_folder));
+  job.include_dirs.insert(system, folders.begin(), folders.end());
   return made;
 }
 

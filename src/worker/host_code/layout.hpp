@@ -27,8 +27,8 @@ struct Layout {
     std::size_t at;
   };
 
-  /// It views into `text`, and takes any bytes in linear time.
-  Layout(std::string_view text, const Macros& macros);
+  /// It views into `source`, and takes any bytes in linear time.
+  Layout(std::string_view source, const Macros& macros);
 
   /// The item after `at`, and after the bracket that it opens.
   [[nodiscard]] std::size_t after(std::size_t at) const { return items[at].close + 1; }
