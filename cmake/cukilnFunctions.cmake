@@ -1,10 +1,10 @@
-# cukiln_add_bindings(TARGET FILE [NAME STRUCT] [HEADERS HEADER...] [OPTIONS ARG...])
+# cukiln_add_bindings(TARGET FILE [NAME STRUCT] [BASE_DIR DIR] [HEADERS HEADER...] [OPTIONS ARG...])
 #
 # Lets TARGET include "<FILE's stem>_kernels.hpp", which is made again whenever FILE or anything
 # that it includes changes. OPTIONS are those of `cukiln bindings`; paths in them start from the
 # current source folder.
 function(cukiln_add_bindings target file)
-  cmake_parse_arguments(PARSE_ARGV 2 arg "" NAME "HEADERS;OPTIONS")
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "NAME;BASE_DIR" "HEADERS;OPTIONS")
   if(arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "cukiln_add_bindings does not know: ${arg_UNPARSED_ARGUMENTS}")
   endif()
@@ -17,6 +17,9 @@ function(cukiln_add_bindings target file)
     set(name --name=${arg_NAME})
   else()
     set(name "")
+  endif()
+  if(arg_BASE_DIR)
+    list(APPEND name --base-dir=${arg_BASE_DIR})
   endif()
   file(MAKE_DIRECTORY ${folder})
   add_custom_command(OUTPUT ${header} DEPENDS ${file} cukiln::cli DEPFILE ${header}.d VERBATIM

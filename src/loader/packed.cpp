@@ -18,7 +18,9 @@ std::string in_memory(const std::string& path) { return std::string(memory_folde
 
 /// The system's libraries differ between machines, which must not turn a bundle down.
 bool is_system_folder(const std::string& folder) {
-  return folder.starts_with("/usr/") && contains(folder, "/include");
+  const std::string plain = fs::path(folder + '/').lexically_normal();
+  return std::ranges::any_of(
+      system_folders, [&](auto system) { return plain.starts_with(std::string(system) + '/'); });
 }
 
 /// How many names the two paths end in alike.
@@ -58,22 +60,40 @@ bool differs(const std::string& path, const Hash& packed) {
   }
 }
 
+/// Whether the files around `here` are as those around `packed` were.
+bool is_unchanged(const std::string& here, const std::string& packed, const BundledFile& file) {
+  return std::ranges::none_of(file.inputs, [&](const auto& input) {
+    const fs::path from_it =
+        fs::path(input.first).lexically_relative(fs::path(packed).parent_path());
+    return !is_system_folder(input.first) &&
+           differs(input.first == packed ? here : (fs::path(here).parent_path() / from_it).native(),
+                   input.second);
+  });
+}
+
+/// The packed include folder whose path ends most like this one's, and by how many names.
+std::pair<std::size_t, std::string> likest(const std::string& folder, const BundledFile& file) {
+  std::pair<std::size_t, std::string> best;
+  const std::string plain = absolute_path(fs::path(folder).lexically_normal());
+  for (const std::string& packed : file.include_dirs) {
+    if (common_ending(plain, packed) > best.first) best = {common_ending(plain, packed), packed};
+  }
+  return best;
+}
+
 /// A header in one of the request's include folders that would take a packed one's place.
 std::string other_header(const Job& job, const BundledFile& file) {
-  for (const auto& [path, hash] : file.inputs) {
-    for (const std::string& packed_folder : file.include_dirs) {
-      if (!path.starts_with(packed_folder + '/') || path == file.path) continue;
-      const std::string name = path.substr(packed_folder.size());
-      const auto is_packed = [&](const std::string& here) {
-        return std::ranges::any_of(file.inputs, [&](const auto& one) {
-          return one.first.ends_with(name) && !differs(here, one.second);
-        });
-      };
-      const auto first = std::ranges::find_if(job.include_dirs, [&](const std::string& folder) {
-        return stamp_file((folder + name).c_str()).has_value();
-      });
-      if (first != job.include_dirs.end() && !is_system_folder(*first) && !is_packed(*first + name))
-        return *first + name;
+  std::vector<std::string> roots = file.include_dirs;
+  roots.insert(roots.end(), system_folders.begin(), system_folders.end());
+  for (const std::string& folder : job.include_dirs) {
+    if (is_system_folder(folder)) continue;
+    // A folder that was packed too answers for its own headers only.
+    const std::string twin = likest(folder, file).second;
+    for (const std::string& root : twin.empty() ? roots : std::vector{twin}) {
+      for (const auto& [path, hash] : file.inputs) {
+        if (!path.starts_with(root + '/') || path == file.path) continue;
+        if (std::string here = folder + path.substr(root.size()); differs(here, hash)) return here;
+      }
     }
   }
   return {};
@@ -152,8 +172,9 @@ Candidate request_packed(const std::shared_ptr<const Bundle>& bundle, const Bund
   // What is on this machine wins, if it is not what was packed.
   std::vector<std::string> link;
   for (const fs::path& name : options.link) {
-    const std::string* packed = find_path(name, file.link, made.likeness);
-    const bool here = !packed || search.has_source(name);
+    const std::string* packed = find_path(name, file.link, made.likeness.second);
+    const bool here =
+        !packed || (search.has_source(name) && !is_unchanged(search.find(name), *packed, file));
     request.link.push_back(here ? search.find(name) : in_memory(*packed));
     link.push_back(here ? "" : *packed);
     if (here)
@@ -166,7 +187,7 @@ Candidate request_packed(const std::shared_ptr<const Bundle>& bundle, const Bund
   for (std::string& flag : job.settings.flags) {
     if (!flag.starts_with(pre_include)) continue;
     const std::string name = flag.substr(pre_include.size());
-    const std::string* packed = find_path(name, file.pre_includes, made.likeness);
+    const std::string* packed = find_path(name, file.pre_includes, made.likeness.second);
     const auto hash = packed ? file.inputs.find(*packed) : file.inputs.end();
     const bool is_packed = packed && (hash == file.inputs.end() || !name.starts_with('/') ||
                                       !differs(name, hash->second));
@@ -179,13 +200,13 @@ Candidate request_packed(const std::shared_ptr<const Bundle>& bundle, const Bund
   if (mismatch.empty() && included != file.pre_includes)
     mismatch = "the files that it starts by including are " + listed(file.pre_includes);
 
-  for (std::size_t i = 0; i < std::min(job.include_dirs.size(), file.include_dirs.size()); ++i)
-    made.likeness += common_ending(job.include_dirs[i], file.include_dirs[i]);
+  for (const std::string& folder : job.include_dirs)
+    made.likeness.first += likest(folder, file).first;
   if (const std::string header = other_header(job, file); !header.empty())
     mismatch = fmt::format("{} is not the header that it was compiled with", header);
   if (const auto words = bundle_options(job.settings); words != file.options)
     mismatch = fmt::format("its options are {}, not {}", listed(file.options), listed(words));
-  if (!mismatch.empty() && bundle->sources.empty()) made.likeness = 0;
+
   return made;
 }
 

@@ -12,8 +12,9 @@ std::vector<std::string> pre_includes(const Settings& settings);
 
 struct Candidate {
   Request request;
-  /// How many folder names its paths share with the packed ones, counted from their ends.
-  std::size_t likeness = 0;
+  /// How many names its paths share with the packed ones, counted from their ends: those of its
+  /// include folders, and then those of its files.
+  std::pair<std::size_t, std::size_t> likeness{};
 };
 /// Throws as file_request does.
 Candidate request_packed(const std::shared_ptr<const Bundle>& bundle, const BundledFile& file,

@@ -141,6 +141,15 @@ TEST_CASE_FIXTURE(Skipping, "declarations that are easily misread") {
   CHECK(value("const int n = 1; namespace a { const int m = 1 < 2, (n) = 2; const int v = n; }",
               "a::v") == 2);
   CHECK(value("namespace c { float t[4]; }", "sizeof(c::t)") == 16);
+  CHECK(value("namespace c { double x; }\n#define SIZE sizeof c::x", "SIZE + __alignof__(c::x)") ==
+        16);
+  CHECK(value("const int *p = nullptr, n = 16;", "n") == 16);
+  CHECK(value("int n; template <class> constexpr int f() { return 1; } template <int&> constexpr "
+              "int f() { return 2; }",
+              "f<n>()") == 2);
+  CHECK(value("using R = float; template <class, class, int> constexpr int f() { return 0; } "
+              "namespace a { int t = f<int, R, 3>(); constexpr int v = R(9); }",
+              "a::v") == 9);
   CHECK(value("typedef const int cint; cint n = 4;", "n") == 4);
   CHECK(value("struct bitostream {}; long operator<<(bitostream, int);",
               "sizeof(bitostream() << 1)") == 8);

@@ -153,12 +153,39 @@ TEST_CASE_FIXTURE(Shipping, "variants whose files differ only in their folders")
   CHECK(build("f32", "f32/first.h") == 3232);
   CHECK(build("f64", "src/f32/first.h") == 3264);
   CHECK(build("f32", "/moved/f64/first.h") == 6432);
+  CHECK(value(loader
+                  .compile("v", {.include_paths = {"extra", "f64/include"},
+                                 .flags = {"-include", "f32/first.h"}})
+                  .image) == 3264);
+  CHECK_THROWS_AS(build("f64", "f64/first.h"), NotFoundError);
   CHECK(loader.load("v", {.defines = {{"FIRST"}}, .link = {"f64/op"}}).kernel("op64"));
   CHECK_THROWS_AS((void)loader.load("v", {.defines = {{"FIRST"}}, .link = {"f16/op"}}),
                   NotFoundError);
   CHECK_THROWS_AS(build("f32", write("f32/first.h", "#define FIRST 0")), NotFoundError);
   write("moved/f32/include/real.h", "#define BITS 16");
   CHECK_THROWS_AS(build("f32", "f32/first.h"), NotFoundError);
+}
+
+TEST_CASE_FIXTURE(Shipping, "headers and linked files that are present count only if they differ") {
+  write("lib/main.cu", "#include \"util.h\"\n#include <top.h>\n__global__ void k() {}");
+  write("lib/util.h", "");
+  write("third/util.h", "#error");
+  write("top/top.h", "");
+  write("top/below/x", "");
+  write("parts/part.cu", "#include \"../shared.h\"");
+  write("shared.h", "");
+  pack("lib/main.cu --arch sm_90 -Ithird -Ilib -Itop/below/.. --link parts/part.cu");
+  const CompileOptions options{
+      .include_paths = {root() / "extra", root() / "third", root() / "lib", root() / "top"},
+      .link = {"parts/part"}};
+  CHECK(Loader(deployed()).load("main", options).kernel("k"));
+  for (const char* header : {"top/top.h", "shared.h"}) {
+    write(header, "// edited");
+    CHECK_THROWS_AS((void)Loader(deployed()).load("main", options), NotFoundError);
+    write(header, "");
+  }
+  test::check_has(test::run(*this, "cukiln bindings lib/main.cu -Itop --base-dir .").out,
+                  {"load(\"lib/main.cu\""});
 }
 
 TEST_CASE_FIXTURE(Shipping, "packed sources keep their links, and yield to the caller's headers") {

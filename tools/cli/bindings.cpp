@@ -134,7 +134,8 @@ std::string header_text(const BindingsCommand& command, Compiled compiled) {
                     "{0}(loader.load({1}, {2})) {{}}\n"
                     "  explicit {0}([[maybe_unused]] const cukiln::Module& module){3}{4} "
                     "{{}}\n{5}\n{6}}};\n",
-                    type, literal(compiled.file.filename().native()), options_text(command.options),
+                    type, literal(name_of(compiled.file, command.base)),
+                    options_text(command.options),
                     initialisers.empty() ? "" : "\n      : ", join(initialisers, ",\n        "),
                     functions, members);
 }

@@ -24,6 +24,7 @@ struct BindingsCommand {
   std::string output;
   std::string depfile;
   std::string name;
+  std::string base;
   std::vector<std::string> headers;
 };
 

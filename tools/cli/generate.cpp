@@ -30,6 +30,15 @@ std::string identifier(std::string_view text) {
   return name.empty() || detail::is_digit(name[0]) ? 'k' + name : name;
 }
 
+std::string name_of(const std::filesystem::path& path, const std::string& base) {
+  if (base.empty()) return path.filename();
+  const auto name = path.lexically_normal().lexically_relative(
+      std::filesystem::path(detail::absolute_path(base)).lexically_normal());
+  if (name.empty() || *name.begin() == "..")
+    throw ArgumentError(fmt::format("{} is not under the base folder {}", path.native(), base));
+  return name;
+}
+
 std::string old_output(const std::string& path, std::initializer_list<std::string_view> starts) {
   std::error_code ignored;
   auto old = std::filesystem::is_regular_file(path, ignored)

@@ -78,6 +78,8 @@ int run(int argc, char** argv) {
   bindings
       ->add_option("--header", bound.headers, "Include a header that declares the kernels' types")
       ->allow_extra_args(false);
+  bindings->add_option("--base-dir", bound.base, "Load the file by its path from here")
+      ->type_name("DIR");
   bindings->add_option("--depfile", bound.depfile, "Write the files read as a Make rule")
       ->needs(output);
 

@@ -43,7 +43,7 @@ struct Declaration {
   bool is_specialisation = false;
   bool is_operator = false;
   bool is_const = false;
-  /// An #if runs through it in such a way that only all of it can be left out.
+  /// Only all of it can be left out, as an #if runs through it or its names are in doubt.
   bool indivisible = false;
 
   [[nodiscard]] bool has(unsigned any) const { return (traits & any) != 0; }

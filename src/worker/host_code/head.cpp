@@ -46,6 +46,7 @@ public:
     found_.end = std::min(at_, limit_);
     found_.body = std::min(body_, found_.end);
     found_.kind = kind(is_member);
+    if (has_const_ && found_.names.size() > 1) found_.is_const = true;
     if (found_.kind == Kind::record && !only_names_ && found_.names.back() + 2 == found_.end &&
         found_.names.back() == layout_.after(members_))
       found_.body = found_.names.back();
@@ -76,8 +77,10 @@ private:
     } else if (body_ != none) {
       // among member initialisers
     } else if (in_initialiser_) {
-      // The comma may be a template's, which gives a name too many.
+      // The comma may be a template's. That gives a name too many, which must not be declared.
+      if (token == "<") compares_ = true;
       if (token == ",") in_initialiser_ = false;
+      if (token == "," && compares_) found_.indivisible = true;
     } else if (token == "<" || token == ">" || angles_ > 0) {
       angle(here);
     } else if (layout_.items[here].kind == Token::Kind::name) {
@@ -136,7 +139,7 @@ private:
       nameless_ = true;
     if (token == "typedef" || token == "using" || token == "namespace" || token == "concept")
       only_names_ = true;
-    if (token == "const" || token == "constexpr") found_.is_const = true;
+    if (token == "const" || token == "constexpr") found_.is_const = has_const_ = true;
     if (token == "requires") ++requires_;
     if (is_word(here, Word::record) && key_ == none && !declarator_) key_ = here;
     if (is_word(here, Word::type)) typed_ = true;
@@ -284,6 +287,9 @@ private:
   bool declarator_ = false;
   bool in_initialiser_ = false;
   bool initialised_ = false;
+  /// An initialiser has a '<'.
+  bool compares_ = false;
+  bool has_const_ = false;
   bool in_bases_ = false;
   bool instantiates_ = false;
   bool only_names_ = false;

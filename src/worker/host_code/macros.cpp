@@ -25,7 +25,8 @@ unsigned own_traits(std::string_view text) {
     give(trait::pastes, "##");
     give(trait::opens_scope, "namespace extern");
     give(trait::is_virtual, "virtual override final");
-    give(trait::inspects, "decltype sizeof alignof noexcept requires typeof __typeof__");
+    give(trait::inspects,
+         "decltype sizeof alignof __alignof __alignof__ noexcept requires typeof __typeof__");
     return made;
   }();
   const auto found = table.find(text);

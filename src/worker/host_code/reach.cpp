@@ -89,10 +89,24 @@ private:
       }
     }
     std::size_t operand_end = 0;
-    for (std::size_t i = 0; i + 1 < items.size(); ++i) {
-      if (i <= operand_end && i != 0) inspected_.insert(items[i].text);
-      if (items[i].traits & trait::inspects)
-        operand_end = std::max(operand_end, items[i + 1].close);
+    for (std::size_t i = 1; i + 1 < items.size(); ++i) {
+      const bool opens = items[i - 1] == "<" || items[i - 1] == "&";
+      const bool is_template_argument =
+          (items[i + 1] == ">" && (opens || items[i - 1] == "," || items[i - 1] == "::")) ||
+          (items[i + 1] == "," && items[i - 1] == "<");
+      if (i == operand_end && (items[i] == "::" || items[i + 1] == "::")) ++operand_end;
+      const bool inspects = (items[i].traits & trait::inspects) != 0;
+      if (i <= operand_end || is_template_argument || inspects) inspect(items[i].text);
+      if (inspects) operand_end = std::max(operand_end, items[i + 1].close);
+    }
+  }
+
+  void inspect(std::string_view name) {
+    for (std::vector pending{name}; !pending.empty();) {
+      const Macro* macro =
+          inspected_.insert(pending.back()).second ? macros_.find(pending.back()) : nullptr;
+      pending.pop_back();
+      if (macro) pending.insert(pending.end(), macro->words.begin(), macro->words.end());
     }
   }
 
