@@ -286,7 +286,9 @@ CUresult cuGraphLaunch(CUgraphExec, CUstream stream) {
 CUresult cuMemAlloc(CUdeviceptr* address, std::size_t bytes) {
   if (bytes > std::size_t{1} << 32) return CUDA_ERROR_OUT_OF_MEMORY;
   return in_context([&] {
-    std::vector<std::byte> block(bytes, std::byte{0xcd});
+    // With room after it, or the pointer past its end could be the host's next object.
+    std::vector<std::byte> block(bytes + 1, std::byte{0xcd});
+    block.pop_back();
     *address = reinterpret_cast<CUdeviceptr>(block.data());
     world().memory[*address] = std::move(block);
     ++world().state.allocations;
