@@ -26,7 +26,7 @@ public:
   }
 
   void put(std::size_t item, std::string_view text) {
-    text_.replace(layout_.offset(item), text.size(), text);
+    text.copy(text_.data() + layout_.offset(item), text.size());
   }
 
   /// `static int a = 1, *b;` becomes `_Z          a    , b;`.
