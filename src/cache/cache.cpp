@@ -103,8 +103,9 @@ std::string Cache::explain_new_key(const CacheRequest& request) {
 Lookup Cache::find(const CacheRequest& request) {
   Lookup found = find_in(store_, request);
   const auto ask = [&](Tier& tier) {
-    Lookup other = found.entry ? Lookup() : find_in(tier, request);
-    if (other.entry || (!found.entry && found.reason.empty())) found = std::move(other);
+    if (found.entry) return;
+    Lookup other = find_in(tier, request);
+    if (other.entry || found.reason.empty()) found = std::move(other);
   };
   std::ranges::for_each(layers_, ask);
   if (remote_) ask(*remote_);

@@ -83,8 +83,7 @@ Removed trim(const Store& store, std::uint64_t limit) {
   for (const StoredFile& file : files) total += file.bytes;
   Removed removed;
   for (const StoredFile& file : files) {
-    const bool is_entry = file.kind != "lock" && file.kind != "temporary";
-    if (is_entry ? total <= limit : !is_abandoned(file)) continue;
+    if (file.is_entry() ? total <= limit : !is_abandoned(file)) continue;
     // Another process may be trimming too.
     if (::unlink(file.path.c_str()) != 0 && errno != ENOENT) continue;
     total -= file.bytes;

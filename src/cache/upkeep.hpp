@@ -14,6 +14,8 @@ struct StoredFile {
   std::uint64_t bytes;
   /// Nanoseconds since 1970.
   std::int64_t used;
+
+  [[nodiscard]] bool is_entry() const { return kind != "lock" && kind != "temporary"; }
 };
 
 struct Removed {

@@ -100,14 +100,15 @@ std::optional<Request> Bundles::request(const fs::path& name, const CompileOptio
   // Bundle files have an order. Those that are built in have none that the user chose.
   const bool ordered =
       std::ranges::find(bundles, chosen.bundle) - bundles.begin() < std::ssize(paths_);
+  const bool is_packed = find_packed(best.request) != nullptr;
+  if (ordered || (!is_packed && chosen.bundle->sources.empty())) return best.request;
   for (const Candidate& other : candidates) {
     const BundledFile& a = *chosen.file;
     const BundledFile& b = *other.request.bundled.value().file;
-    const bool ties =
-        other.likeness == best.likeness && std::get<1>(rank(other)) == std::get<1>(rank(best));
     const bool same =
         a.path == b.path && a.include_dirs == b.include_dirs && a.pre_includes == b.pre_includes;
-    if (ordered || !ties || same || (!find_packed(best.request) && chosen.bundle->sources.empty()))
+    if (same || other.likeness != best.likeness ||
+        (find_packed(other.request) != nullptr) != is_packed)
       continue;
     throw ArgumentError(fmt::format(
         "{} is built in twice, from {} and from {}, and these options do not tell which is meant. "

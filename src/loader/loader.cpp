@@ -91,7 +91,8 @@ struct Loader::State {
   }
 
   [[nodiscard]] Request request(const std::filesystem::path& name, const CompileOptions& options) {
-    if (search.has_source(name)) return with_policy(file_request(name, options, search));
+    if (const auto path = search.find_source(name))
+      return with_policy(file_request(name, options, search, path));
     if (auto packed = bundles.request(name, options, search))
       return with_policy(std::move(*packed));
     try {

@@ -123,12 +123,11 @@ std::string listed(const std::vector<std::string>& words) {
   Request plain = request;
   plain.job.settings.instances.clear();
   plain.job.settings.constant.clear();
-  std::set<std::string> targets;
-  for (const BundledBuild& build : file->builds) targets.insert(build.artifact.arch);
+
   const std::string why =
       !mismatch.empty() ? mismatch
       : !find_packed(plain)
-          ? fmt::format("it is for {}, not {}", join(targets, ", "),
+          ? fmt::format("it is for {}, not {}", packed_targets(*file),
                         request.job.arch.empty() ? request.device : request.job.arch)
       : !settings.constant.empty()
           ? fmt::format("it lacks --constant '{}'", settings.constant)
@@ -138,6 +137,12 @@ std::string listed(const std::vector<std::string>& words) {
 }
 
 }  // namespace
+
+std::string packed_targets(const BundledFile& file) {
+  std::set<std::string> targets;
+  for (const BundledBuild& build : file.builds) targets.insert(build.artifact.arch);
+  return join(targets, ", ");
+}
 
 std::vector<std::string> bundle_options(const Settings& settings) {
   std::vector<std::string> words;
@@ -173,12 +178,13 @@ Candidate request_packed(const std::shared_ptr<const Bundle>& bundle, const Bund
   std::vector<std::string> link;
   for (const fs::path& name : options.link) {
     const std::string* packed = find_path(name, file.link, made.likeness.second);
-    const bool here =
-        !packed || (search.has_source(name) && !is_unchanged(search.find(name), *packed, file));
-    request.link.push_back(here ? search.find(name) : in_memory(*packed));
-    link.push_back(here ? "" : *packed);
-    if (here)
+    const auto here = packed ? search.find_source(name) : search.find(name);
+    if (packed && (!here || is_unchanged(*here, *packed, file))) {
+      request.link.push_back(in_memory(link.emplace_back(*packed)));
+    } else {
+      request.link.push_back(here.value());
       mismatch = fmt::format("it is not linked with {} as that is now", request.link.back());
+    }
   }
   if (mismatch.empty() && !std::ranges::is_permutation(link, file.link))
     mismatch = "the files that it is linked with are " + listed(file.link);
@@ -191,11 +197,12 @@ Candidate request_packed(const std::shared_ptr<const Bundle>& bundle, const Bund
     const auto hash = packed ? file.inputs.find(*packed) : file.inputs.end();
     const bool is_packed = packed && (hash == file.inputs.end() || !name.starts_with('/') ||
                                       !differs(name, hash->second));
-    included.push_back(is_packed ? *packed : name + '\n');
-    if (!is_packed)
+    if (!is_packed) {
       mismatch = fmt::format("it does not start by including {} as that is now", name);
-    if (is_packed && bundle->sources.contains(*packed))
-      flag = std::string(pre_include) + in_memory(*packed);
+      continue;
+    }
+    included.push_back(*packed);
+    if (bundle->sources.contains(*packed)) flag = std::string(pre_include) + in_memory(*packed);
   }
   if (mismatch.empty() && included != file.pre_includes)
     mismatch = "the files that it starts by including are " + listed(file.pre_includes);

@@ -10,6 +10,9 @@ namespace cukiln::detail {
 std::vector<std::string> bundle_options(const Settings& settings);
 std::vector<std::string> pre_includes(const Settings& settings);
 
+/// "compute_90, sm_90".
+std::string packed_targets(const BundledFile& file);
+
 struct Candidate {
   Request request;
   /// How many names its paths share with the packed ones, counted from their ends: those of its

@@ -27,10 +27,10 @@ void choose_device(Request& request) {
 }
 
 Request file_request(const std::filesystem::path& name, const CompileOptions& options,
-                     const SearchPath& search) {
+                     const SearchPath& search, const std::optional<std::string>& found) {
   Request request = make_request(options);
   find_links(request, options, search);
-  request.job.path = search.find(name);
+  request.job.path = found ? *found : search.find(name);
   choose_device(request);
   return request;
 }

@@ -46,9 +46,9 @@ Request make_request(const CompileOptions& options);
 void find_links(Request& request, const CompileOptions& options, const SearchPath& search);
 /// The calling thread's, if one is needed. Throws SetupError.
 void choose_device(Request& request);
-/// All three, for a main file on the search path.
+/// All three, for a main file on the search path. `found` is its path, if that is known.
 Request file_request(const std::filesystem::path& name, const CompileOptions& options,
-                     const SearchPath& search);
+                     const SearchPath& search, const std::optional<std::string>& found = {});
 
 /// For the value of `expression` at the end of its main file.
 Request constant_request(Request request, const std::string& expression);

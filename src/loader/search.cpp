@@ -8,11 +8,13 @@ namespace cukiln::detail {
 SearchPath::SearchPath(const std::vector<std::filesystem::path>& folders)
     : folders_(path_list(folders, "CUKILN_PATH")) {}
 
-bool SearchPath::has_source(const std::filesystem::path& name) const {
+std::optional<std::string> SearchPath::find_source(const std::filesystem::path& name) const {
   try {
-    return find(name).ends_with(".cu") || name.has_extension();
+    std::string path = find(name);
+    return path.ends_with(".cu") || name.has_extension() ? std::optional(std::move(path))
+                                                         : std::nullopt;
   } catch (const NotFoundError&) {
-    return false;
+    return std::nullopt;
   }
 }
 

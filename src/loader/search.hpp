@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,8 +15,10 @@ public:
 
   /// An absolute path. Throws NotFoundError, which lists the folders.
   [[nodiscard]] std::string find(const std::filesystem::path& name) const;
-  /// As find(), but a file with no extension does not count: it may be the program itself.
-  [[nodiscard]] bool has_source(const std::filesystem::path& name) const;
+  /// As find(), but nothing if there is none. A file with no extension does not count: it may be
+  /// the
+  /// program itself.
+  [[nodiscard]] std::optional<std::string> find_source(const std::filesystem::path& name) const;
 
 private:
   std::vector<std::string> folders_;

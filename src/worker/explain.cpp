@@ -79,8 +79,7 @@ std::string remedy(const Unit& unit, std::string_view log) {
       (contains(first->file, "/thrust/") || unit.has_read("/thrust/execution_policy.h"))) {
     return fmt::format(
         "this part of Thrust needs a host compiler: use <algorithm> or CUB in a kernel. If it is "
-        "for "
-        "host code, {}",
+        "for host code, {}",
         option);
   }
   if (unit.is_host_code(*first)) return fmt::format("this looks like host code: {}", option);

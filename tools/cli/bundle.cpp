@@ -167,11 +167,8 @@ int bundle(const BundleCommand& command) {
   // Left alone, it causes nothing else to be built again.
   if (old == bytes) return success;
   replace_file(fs::weakly_canonical(command.output), {bytes}, 0666);
-  for (const BundledFile& file : packed.files) {
-    std::set<std::string> targets;
-    for (const BundledBuild& build : file.builds) targets.insert(build.artifact.arch);
-    std::cout << fmt::format("{}: packed for {}\n", file.name, join(targets, ", "));
-  }
+  for (const BundledFile& file : packed.files)
+    std::cout << fmt::format("{}: packed for {}\n", file.name, packed_targets(file));
   return success;
 }
 

@@ -61,7 +61,7 @@ int verify(const std::vector<StoredFile>& files) {
   std::size_t damaged = 0;
   for (const StoredFile& file : files) {
     try {
-      if (file.kind != "lock" && file.kind != "temporary" && inspect(file)) ++good;
+      if (file.is_entry() && inspect(file)) ++good;
     } catch (const CorruptData& error) {
       ++damaged;
       std::cout << fmt::format(
