@@ -13,7 +13,8 @@ add_custom_command(OUTPUT ${host_macros} DEPENDS ${list_macros} VERBATIM
 
 # Part of every cache key: all the code that decides what a compile gives and how it is stored.
 file(GLOB_RECURSE keyed CONFIGURE_DEPENDS
-  base/* cache/* compile/* pipeline/* worker/* ${PROJECT_SOURCE_DIR}/include/cukiln/device/*)
+  support/* model/* options/* toolchain/* image/* pool/* worker/* recipe/* cache/* bundle/* pipeline/*
+  ${PROJECT_SOURCE_DIR}/include/cukiln/device/*)
 list(APPEND keyed ${host_macros})
 add_custom_command(OUTPUT worker_hash.cpp DEPENDS ${keyed} VERBATIM
   COMMAND ${CMAKE_COMMAND} -DOUT=worker_hash.cpp "-DFILES=${keyed}"
@@ -21,21 +22,20 @@ add_custom_command(OUTPUT worker_hash.cpp DEPENDS ${keyed} VERBATIM
 
 # What both the library and the worker use. The worker replaces fopen and limits its own address
 # space, so it is built without sanitizers, and a sanitised build compiles these twice.
-set(common_sources base/artifact.cpp base/shapes.cpp base/shape_difference.cpp
-  base/diagnostics.cpp base/elf.cpp base/files.cpp base/hash.cpp base/limits.cpp base/long_names.cpp
-  base/text.cpp base/type_name.cpp compile/channel.cpp compile/image.cpp compile/ptx.cpp
-  ${CMAKE_CURRENT_BINARY_DIR}/worker_hash.cpp)
+file(GLOB common_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} model/*.cpp image/*.cpp)
+list(APPEND common_sources support/channel.cpp support/elf.cpp support/files.cpp support/hash.cpp
+  support/limits.cpp support/text.cpp ${CMAKE_CURRENT_BINARY_DIR}/worker_hash.cpp)
 set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/worker_hash.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_library(cukiln_common OBJECT ${common_sources})
 target_link_libraries(cukiln_common PUBLIC cukiln_inside)
 
 # The parts of the worker that only read text, which the command and the tests call too.
-file(GLOB text_sources CONFIGURE_DEPENDS worker/messages.cpp worker/probes.cpp worker/scan.cpp worker/tokens.cpp
+file(GLOB text_sources CONFIGURE_DEPENDS worker/compiler/messages.cpp worker/unit/probes.cpp worker/source/scan.cpp worker/source/tokens.cpp
   worker/host_code/*.cpp)
 add_library(cukiln_text OBJECT EXCLUDE_FROM_ALL ${text_sources})
 target_link_libraries(cukiln_text PUBLIC cukiln_inside)
 
-file(GLOB worker_sources CONFIGURE_DEPENDS worker/*.cpp worker/dialect/*.cpp worker/variant/*.cpp)
+file(GLOB_RECURSE worker_sources CONFIGURE_DEPENDS worker/*.cpp)
 list(REMOVE_ITEM worker_sources ${text_sources})
 add_executable(cukiln-worker ${worker_sources})
 if(CMAKE_CXX_FLAGS MATCHES "-fsanitize" OR NOT PROJECT_IS_TOP_LEVEL)
@@ -52,11 +52,10 @@ set_target_properties(cukiln-worker PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY $<1:${CMAKE_CURRENT_BINARY_DIR}> INSTALL_RPATH_USE_LINK_PATH ON)
 cukiln_embed_file(cukiln-worker cukiln_host_macros ${host_macros})
 cukiln_embed_headers(cukiln-worker cukiln_headers
-  ${CMAKE_CURRENT_SOURCE_DIR}/compile/headers * ${PROJECT_SOURCE_DIR}/include cukiln/device/*)
+  ${CMAKE_CURRENT_SOURCE_DIR}/worker/dialect/headers * ${PROJECT_SOURCE_DIR}/include cukiln/device/*)
 
-file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
-  base/*.cpp c/*.cpp cache/*.cpp compile/*.cpp driver/*.cpp launch/*.cpp loader/*.cpp
-  pipeline/*.cpp pipeline/bundle/*.cpp tune/*.cpp variant/*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+list(FILTER sources EXCLUDE REGEX ^worker/)
 list(REMOVE_ITEM sources ${common_sources})
 add_library(cukiln_objects OBJECT ${sources})
 target_link_libraries(cukiln_objects PUBLIC cukiln_inside)

@@ -12,21 +12,21 @@ target_include_directories(fake_driver SYSTEM PUBLIC ${CUDA_HEADERS})
 set_target_properties(fake_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1
   LIBRARY_OUTPUT_DIRECTORY fake CXX_VISIBILITY_PRESET default)
 
-add_library(test_support STATIC support/cases.cpp support/support.cpp support/main.cpp)
-target_include_directories(test_support PUBLIC .)
-target_include_directories(test_support SYSTEM PUBLIC ${CUDA_HEADERS})
-target_link_libraries(test_support PUBLIC cukiln_whole doctest::doctest)
-target_compile_definitions(test_support PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS
+add_library(test_harness STATIC harness/cases.cpp harness/support.cpp harness/main.cpp)
+target_include_directories(test_harness PUBLIC .)
+target_include_directories(test_harness SYSTEM PUBLIC ${CUDA_HEADERS})
+target_link_libraries(test_harness PUBLIC cukiln_whole doctest::doctest)
+target_compile_definitions(test_harness PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS
   SOURCE_DIR="${PROJECT_SOURCE_DIR}" BINARY_DIR="${PROJECT_BINARY_DIR}"
   EIGEN_DIR="${eigen_dir}" CXX="${CMAKE_CXX_COMPILER}")
 # The tests spend their time in NVRTC, so optimising them only slows the build.
-target_compile_options(test_support PUBLIC -O0)
+target_compile_options(test_harness PUBLIC -O0)
 
 # One CTest test for each source file, so that they run side by side.
 function(add_suite target)
   file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${ARGN})
   add_executable(${target} ${sources})
-  target_link_libraries(${target} PRIVATE test_support)
+  target_link_libraries(${target} PRIVATE test_harness)
   
   foreach(source IN LISTS sources)
     string(REPLACE _test.cpp "" name ${source})
@@ -36,9 +36,10 @@ function(add_suite target)
   endforeach()
 endfunction()
 
-add_suite(cukiln_tests base/*_test.cpp cache/*_test.cpp cli/*_test.cpp compile/*_test.cpp
-  driver/*_test.cpp faults/*_test.cpp fuzz/*_test.cpp launch/*_test.cpp loader/*_test.cpp
-  pipeline/*_test.cpp tune/*_test.cpp variant/*_test.cpp worker/*_test.cpp)
+set(folders bundle cache cli driver faults fuzz image launch loader model options pipeline support
+  toolchain tune variant worker)
+list(TRANSFORM folders APPEND /*_test.cpp)
+add_suite(cukiln_tests ${folders})
 target_link_libraries(cukiln_tests PRIVATE fake_driver nlohmann_json::nlohmann_json Eigen3::Eigen)
 target_include_directories(cukiln_tests PRIVATE bindings)
 cukiln_add_bindings(cukiln_tests bindings/shapes.cu HEADERS types.hpp
@@ -46,7 +47,7 @@ cukiln_add_bindings(cukiln_tests bindings/shapes.cu HEADERS types.hpp
 
 target_link_libraries(cukiln_tests PRIVATE cukiln_text)
 add_dependencies(cukiln_tests cukiln_cli)
-target_sources(cukiln_tests PRIVATE support/faults.cpp)
+target_sources(cukiln_tests PRIVATE harness/faults.cpp)
 target_link_options(cukiln_tests PRIVATE LINKER:--wrap=flock,--wrap=write,--wrap=rename,--wrap=open,--wrap=statx)
 find_program(REDIS_SERVER NAMES redis-server valkey-server)
 if(NOT REDIS_SERVER OR NOT CUKILN_REDIS)
@@ -69,11 +70,11 @@ add_suite(cukiln_oracle_tests oracle/*_test.cpp)
 target_sources(cukiln_oracle_tests PRIVATE oracle/oracle.cpp)
 
 add_suite(cukiln_gpu_tests gpu/*_test.cpp)
-target_sources(cukiln_gpu_tests PRIVATE support/needs_gpu.cpp)
+target_sources(cukiln_gpu_tests PRIVATE harness/needs_gpu.cpp)
 target_link_libraries(cukiln_gpu_tests PRIVATE Eigen3::Eigen)
 add_dependencies(cukiln_gpu_tests cukiln_cli)
 
-add_executable(with_gpu support/with_gpu.cpp support/needs_gpu.cpp)
+add_executable(with_gpu harness/with_gpu.cpp harness/needs_gpu.cpp)
 target_link_libraries(with_gpu PRIVATE cukiln::cukiln)
 
 enable_language(C)
@@ -124,7 +125,7 @@ foreach(way IN ITEMS installed deb fetched c++23 clang gpu)
   endif()
 endforeach()
 # The longest had better start first.
-set_tests_properties(package/fetched compile/cases cache/model PROPERTIES COST 1000)
+set_tests_properties(package/fetched worker/cases cache/model PROPERTIES COST 1000)
 
 # The examples check themselves. All but the demo need a GPU.
 if(CUKILN_BUILD_EXAMPLES)

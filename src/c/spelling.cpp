@@ -2,7 +2,7 @@
 
 #include <cukiln/error.hpp>
 
-#include "base/text.hpp"
+#include "support/text.hpp"
 
 #include <algorithm>
 #include <array>

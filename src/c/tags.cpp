@@ -1,9 +1,9 @@
 #include "c/tags.hpp"
 
-#include "base/archive.hpp"
-#include "base/text.hpp"
-#include "base/type_name.hpp"
 #include "c/spelling.hpp"
+#include "model/type_name.hpp"
+#include "support/archive.hpp"
+#include "support/text.hpp"
 
 #include <algorithm>
 #include <cstring>

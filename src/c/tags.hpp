@@ -3,7 +3,7 @@
 #include <cukiln/cukiln.h>
 #include <cukiln/kernel.hpp>
 
-#include "base/grow_list.hpp"
+#include "support/grow_list.hpp"
 
 #include <span>
 

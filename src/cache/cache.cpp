@@ -1,8 +1,8 @@
 #include "cache/cache.hpp"
 
-#include "base/artifact_sections.hpp"
-#include "base/log.hpp"
 #include "cache/upkeep.hpp"
+#include "model/artifact_sections.hpp"
+#include "support/log.hpp"
 
 #include <sys/utsname.h>
 #include <unistd.h>

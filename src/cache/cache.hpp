@@ -1,21 +1,21 @@
 // A job's key selects a few manifests, and the one that still holds names an artifact.
 //
-// Kinds of entry, encoded as in base/archive.hpp unless said:
+// Kinds of entry, encoded as in support/archive.hpp unless said:
 //
 //     index      by the key: the keys of its manifests, newest first
 //     manifest   by its own hash
-//     code       by its own hash: an Artifact, as in base/artifact_sections.hpp
-//     artifact   what version 1 had for `code`, as in base/artifact_v1.hpp; only listed and evicted
-//     stamps     by key, roots and machine: the manifest that held last, and KnownFiles
+//     code       by its own hash: an Artifact, as in model/artifact_sections.hpp
+//     artifact   what version 1 had for `code`, as in model/artifact_v1.hpp; only listed and
+//     evicted stamps     by key, roots and machine: the manifest that held last, and KnownFiles
 //     request    by main file: the parts of its last key, only to explain a miss
 //     variants   by main file and options: Foldings in sections, those used last first
 #pragma once
 
-#include "base/folding.hpp"
 #include "cache/manifest.hpp"
 #include "cache/remote.hpp"
 #include "cache/settings.hpp"
 #include "cache/store.hpp"
+#include "model/folding.hpp"
 
 #include <deque>
 #include <memory>

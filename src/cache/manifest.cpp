@@ -1,7 +1,7 @@
 #include "cache/manifest.hpp"
 
-#include "base/archive.hpp"
-#include "base/text.hpp"
+#include "support/archive.hpp"
+#include "support/text.hpp"
 
 #include <unistd.h>
 
@@ -140,7 +140,7 @@ Manifest make_manifest(const ObservedArtifact& observed, const Hash& artifact, c
   std::ranges::sort(
       entries, {}, [](const auto& entry) { return std::pair(entry.first.root, entry.first.path); });
 
-  Manifest manifest{artifact, observed.pinned ? roots : Roots()};
+  Manifest manifest{artifact, observed.path_dependent ? roots : Roots()};
   std::vector<Stamp> stamps;
   for (const auto& [input, stamp] : entries) {
     manifest.inputs.push_back(input);
@@ -153,7 +153,7 @@ Manifest make_manifest(const ObservedArtifact& observed, const Hash& artifact, c
 
 std::optional<std::string> find_change(const Manifest& manifest, const Roots& roots,
                                        KnownFiles& known) {
-  if (!manifest.pinned.empty() && manifest.pinned != roots) {
+  if (!manifest.path_dependent.empty() && manifest.path_dependent != roots) {
     return "the folders moved, and the result holds their paths";
   }
   Prober prober(roots);

@@ -1,7 +1,7 @@
 // What a result depends on, in a form that holds wherever the folders have been moved.
 #pragma once
 
-#include "base/artifact.hpp"
+#include "model/artifact.hpp"
 
 #include <map>
 #include <optional>
@@ -35,13 +35,13 @@ struct Input {
 struct Manifest {
   Hash artifact{};
   /// If not empty, it holds under these roots only.
-  Roots pinned{};
+  Roots path_dependent{};
   /// By root and then path, so that the user's files, which change most, are checked first.
   std::vector<Input> inputs{};
   /// Of the main file, for a person who lists the cache.
   std::string_view name{};
 
-  static auto fields(auto& s) { return std::tie(s.artifact, s.pinned, s.inputs, s.name); }
+  static auto fields(auto& s) { return std::tie(s.artifact, s.path_dependent, s.inputs, s.name); }
 };
 
 /// The hashes of files that had settled, by their stamps on this machine.

@@ -1,7 +1,7 @@
 #include "cache/redis.hpp"
 
-#include "base/files.hpp"
-#include "base/text.hpp"
+#include "support/files.hpp"
+#include "support/text.hpp"
 
 #include <algorithm>
 #include <charconv>

@@ -1,7 +1,7 @@
 // One connection to a Redis or Valkey server, on which nothing waits past its deadline.
 #pragma once
 
-#include "base/kept_descriptor.hpp"
+#include "support/kept_descriptor.hpp"
 
 #include <chrono>
 #include <memory>

@@ -1,7 +1,7 @@
 #include "cache/remote.hpp"
 
-#include "base/limits.hpp"
-#include "base/log.hpp"
+#include "support/limits.hpp"
+#include "support/log.hpp"
 
 #include <thread>
 

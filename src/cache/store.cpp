@@ -1,7 +1,7 @@
 #include "cache/store.hpp"
 
-#include "base/limits.hpp"
-#include "base/log.hpp"
+#include "support/limits.hpp"
+#include "support/log.hpp"
 
 #include <sys/file.h>
 #include <sys/stat.h>

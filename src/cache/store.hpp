@@ -6,8 +6,8 @@
 // since.
 #pragma once
 
-#include "base/files.hpp"
 #include "cache/tier.hpp"
+#include "support/files.hpp"
 
 #include <atomic>
 #include <chrono>

@@ -1,6 +1,6 @@
 #include "cache/tier.hpp"
 
-#include "base/archive.hpp"
+#include "support/archive.hpp"
 
 namespace cukiln::detail {
 namespace {

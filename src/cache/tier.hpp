@@ -7,7 +7,7 @@
 // A payload of a new layout takes a new kind of entry, so that no release misreads another's.
 #pragma once
 
-#include "base/hash.hpp"
+#include "support/hash.hpp"
 
 #include <optional>
 #include <string>

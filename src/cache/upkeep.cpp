@@ -1,10 +1,10 @@
 #include "cache/upkeep.hpp"
 
-#include "base/artifact_sections.hpp"
-#include "base/artifact_v1.hpp"
-#include "base/limits.hpp"
-#include "base/log.hpp"
 #include "cache/cache.hpp"
+#include "model/artifact_sections.hpp"
+#include "model/artifact_v1.hpp"
+#include "support/limits.hpp"
+#include "support/log.hpp"
 
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -64,7 +64,7 @@ bool is_abandoned(const StoredFile& file) {
 
 }  // namespace
 
-std::vector<StoredFile> survey(const Store& store) {
+std::vector<StoredFile> stored_files(const Store& store) {
   std::vector<StoredFile> files;
   if (store.folder().empty()) return files;
   const std::string top = store.folder() + "/v1/";
@@ -80,7 +80,7 @@ std::vector<StoredFile> survey(const Store& store) {
 }
 
 Removed trim(const Store& store, std::uint64_t limit) {
-  const std::vector<StoredFile> files = survey(store);
+  const std::vector<StoredFile> files = stored_files(store);
   std::uint64_t total = 0;
   for (const StoredFile& file : files) total += file.bytes;
   Removed removed;

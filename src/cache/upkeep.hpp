@@ -2,8 +2,8 @@
 // touches no other.
 #pragma once
 
-#include "base/artifact.hpp"
 #include "cache/store.hpp"
+#include "model/artifact.hpp"
 
 namespace cukiln::detail {
 
@@ -25,7 +25,7 @@ struct Removed {
 };
 
 /// The least recently used first. Sizes are in whole blocks.
-std::vector<StoredFile> survey(const Store& store);
+std::vector<StoredFile> stored_files(const Store& store);
 
 /// Removes what dead processes left behind, and then entries until `limit` bytes are left.
 Removed trim(const Store& store, std::uint64_t limit);

@@ -1,8 +1,8 @@
 #include "driver/api.hpp"
 
-#include "base/library.hpp"
-#include "base/text.hpp"
 #include "driver/recent.hpp"
+#include "support/library.hpp"
+#include "support/text.hpp"
 
 namespace cukiln::detail {
 namespace {

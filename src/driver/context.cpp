@@ -1,6 +1,6 @@
 #include "driver/context.hpp"
 
-#include "base/text.hpp"
+#include "support/text.hpp"
 
 namespace cukiln::detail {
 

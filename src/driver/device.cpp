@@ -1,7 +1,7 @@
 #include <cukiln/device.hpp>
 
-#include "base/text.hpp"
 #include "driver/context.hpp"
+#include "support/text.hpp"
 
 #include <map>
 #include <mutex>

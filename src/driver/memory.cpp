@@ -3,9 +3,9 @@
 #include <cukiln/buffer.hpp>
 #include <cukiln/error.hpp>
 
-#include "base/text.hpp"
 #include "driver/context.hpp"
 #include "driver/stream.hpp"
+#include "support/text.hpp"
 
 #include <sys/syscall.h>
 #include <sys/uio.h>

@@ -1,7 +1,7 @@
 #include "driver/module.hpp"
 
-#include "base/text.hpp"
 #include "driver/context.hpp"
+#include "support/text.hpp"
 
 namespace cukiln::detail {
 

@@ -2,8 +2,8 @@
 
 #include <cukiln/detail/resource.hpp>
 
-#include "base/artifact.hpp"
 #include "driver/api.hpp"
+#include "model/artifact.hpp"
 
 namespace cukiln::detail {
 

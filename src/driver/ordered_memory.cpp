@@ -1,9 +1,9 @@
 // Device memory that is allocated and released in a stream's order.
 
-#include "base/text.hpp"
 #include "driver/context.hpp"
 #include "driver/memory.hpp"
 #include "driver/stream.hpp"
+#include "support/text.hpp"
 
 #include <map>
 #include <mutex>

@@ -1,7 +1,7 @@
 #include "driver/version.hpp"
 
-#include "base/text.hpp"
 #include "driver/api.hpp"
+#include "support/text.hpp"
 
 #include <dlfcn.h>
 #include <link.h>

@@ -1,7 +1,7 @@
-#include "base/text.hpp"
-#include "base/type_name.hpp"
 #include "driver/memory.hpp"
 #include "launch/plan.hpp"
+#include "model/type_name.hpp"
+#include "support/text.hpp"
 
 #include <bit>
 #include <cmath>

@@ -2,9 +2,9 @@
 
 #include <cukiln/error.hpp>
 
-#include "base/text.hpp"
 #include "driver/context.hpp"
 #include "driver/stream.hpp"
+#include "support/text.hpp"
 
 namespace cukiln::detail {
 namespace {

@@ -1,9 +1,9 @@
 #include "launch/function.hpp"
 
-#include "base/text.hpp"
-#include "compile/image.hpp"
 #include "driver/context.hpp"
+#include "image/image.hpp"
 #include "launch/plan.hpp"
+#include "support/text.hpp"
 
 #include <algorithm>
 #include <bit>

@@ -2,9 +2,9 @@
 
 #include <cukiln/kernel.hpp>
 
-#include "base/artifact.hpp"
 #include "driver/api.hpp"
 #include "driver/recent.hpp"
+#include "model/artifact.hpp"
 
 #include <atomic>
 #include <cstdint>

@@ -1,6 +1,6 @@
 #include "launch/host_shapes.hpp"
 
-#include "base/text.hpp"
+#include "support/text.hpp"
 
 #include <cstdlib>
 #include <memory>
@@ -17,7 +17,7 @@ std::string last_identifier(std::string_view text) {
 
 class HostReader {
 public:
-  explicit HostReader(Shapes& shapes) : shapes_(shapes) {}
+  explicit HostReader(TypeLayouts& shapes) : shapes_(shapes) {}
 
   /// Members are left for last, so that an inner shape comes before its outer one.
   ShapeIndex read(ShapeOf type) {
@@ -64,13 +64,15 @@ private:
     return members;
   }
 
-  Shapes& shapes_;
+  TypeLayouts& shapes_;
   std::map<ShapeOf, ShapeIndex> known_;
   std::vector<std::pair<ShapeIndex, HostShape>> records_;
 };
 
 }  // namespace
 
-ShapeIndex add_host_shape(Shapes& shapes, ShapeOf type) { return HostReader(shapes).read(type); }
+ShapeIndex add_host_shape(TypeLayouts& shapes, ShapeOf type) {
+  return HostReader(shapes).read(type);
+}
 
 }  // namespace cukiln::detail

@@ -1,9 +1,9 @@
 #include "launch/member_check.hpp"
 
-#include "base/shape_difference.hpp"
-#include "base/text.hpp"
-#include "base/type_name.hpp"
 #include "launch/host_shapes.hpp"
+#include "model/layout_difference.hpp"
+#include "model/type_name.hpp"
+#include "support/text.hpp"
 
 namespace cukiln::detail {
 

@@ -3,8 +3,8 @@
 
 #include <cukiln/detail/argument.hpp>
 
-#include "base/artifact.hpp"
-#include "base/grow_list.hpp"
+#include "model/artifact.hpp"
+#include "support/grow_list.hpp"
 
 #include <mutex>
 
@@ -39,7 +39,7 @@ private:
   [[nodiscard]] std::vector<std::string> complaints(const Artifact* old,
                                                     const Artifact& code) const;
 
-  Shapes host_;
+  TypeLayouts host_;
   std::vector<Use> uses_;
   GrowList<const Artifact*> passed_;
 };

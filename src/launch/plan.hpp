@@ -4,8 +4,8 @@
 
 #include <cukiln/detail/argument.hpp>
 
-#include "base/artifact.hpp"
 #include "launch/member_check.hpp"
+#include "model/artifact.hpp"
 
 #include <cstdint>
 #include <memory>

@@ -1,9 +1,9 @@
 // Which arguments suit which parameters. include/cukiln/detail/passable.hpp has the same table.
 
-#include "base/archive.hpp"
-#include "base/text.hpp"
-#include "base/type_name.hpp"
 #include "launch/plan.hpp"
+#include "model/type_name.hpp"
+#include "support/archive.hpp"
+#include "support/text.hpp"
 
 #include <optional>
 

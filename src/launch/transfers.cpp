@@ -2,11 +2,11 @@
 
 #include <cukiln/error.hpp>
 
-#include "base/text.hpp"
 #include "driver/context.hpp"
 #include "driver/memory.hpp"
 #include "driver/stream.hpp"
 #include "launch/capture.hpp"
+#include "support/text.hpp"
 
 #include <algorithm>
 #include <cstring>

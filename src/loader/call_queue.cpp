@@ -1,6 +1,6 @@
 #include "loader/call_queue.hpp"
 
-#include "base/limits.hpp"
+#include "support/limits.hpp"
 
 #include <unistd.h>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/hash.hpp"
+#include "support/hash.hpp"
 
 #include <functional>
 #include <memory>

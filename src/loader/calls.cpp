@@ -1,9 +1,9 @@
 #include "loader/calls.hpp"
 
-#include "base/call.hpp"
-#include "base/type_name.hpp"
-#include "compile/options.hpp"
 #include "launch/plan.hpp"
+#include "model/call.hpp"
+#include "model/type_name.hpp"
+#include "options/options.hpp"
 
 #include <algorithm>
 

@@ -1,12 +1,12 @@
 #include "loader/generation.hpp"
 
-#include "base/archive.hpp"
-#include "base/log.hpp"
+#include "bundle/match.hpp"
 #include "driver/context.hpp"
 #include "driver/module.hpp"
 #include "loader/names.hpp"
 #include "loader/sharing.hpp"
-#include "pipeline/bundle/match.hpp"
+#include "support/archive.hpp"
+#include "support/log.hpp"
 
 #include <algorithm>
 
@@ -27,7 +27,7 @@ Generation::Generation(std::shared_ptr<Pipeline> pipeline, Recipe recipe, Produc
   if (recipe_.bundled) bundle_paths_ = recipe_.bundled->looked_at;
 }
 
-Generation::Piece Generation::here() const {
+Generation::BuildKey Generation::here() const {
   return {home_.device.empty() ? "" : device_arch(current_device())};
 }
 
@@ -36,15 +36,15 @@ Generation::Builds Generation::builds() {
   return builds_;
 }
 
-Recipe Generation::recipe_for(const Piece& piece) {
+Recipe Generation::recipe_for(const BuildKey& key) {
   Recipe recipe = recipe_;
   recipe.rebuild = rebuild_;
-  recipe.device = piece.device;
+  recipe.device = key.device;
   if (const std::lock_guard lock(mutex_); recipe.bundled)
-    recipe.bundled->refused = refused_[piece.device];
-  if (!piece.instance.empty())
-    recipe.job.task = CompileTask{.instances = {piece.instance}, .shares = true};
-  return piece.constant.empty() ? recipe : constant_recipe(recipe, piece.constant);
+    recipe.bundled->refused = refused_[key.device];
+  if (!key.instance.empty())
+    recipe.job.task = CompileTask{.instances = {key.instance}, .shares = true};
+  return key.constant.empty() ? recipe : constant_recipe(recipe, key.constant);
 }
 
 std::shared_ptr<const Product> Generation::build(const Recipe& recipe) {
@@ -60,26 +60,26 @@ std::shared_ptr<const Product> Generation::build(const Recipe& recipe) {
   return product;
 }
 
-std::shared_ptr<const Artifact> Generation::artifact(const Piece& piece) {
-  if (const std::lock_guard lock(mutex_); builds_.contains(piece))
-    return builds_.at(piece)->result.artifact;
-  const std::shared_ptr<const Product> product = build(recipe_for(piece));
-  if (!piece.instance.empty())
-    require_sharing(*product->result.artifact, piece.instance, *artifact({piece.device}));
+std::shared_ptr<const Artifact> Generation::artifact(const BuildKey& key) {
+  if (const std::lock_guard lock(mutex_); builds_.contains(key))
+    return builds_.at(key)->result.artifact;
+  const std::shared_ptr<const Product> product = build(recipe_for(key));
+  if (!key.instance.empty())
+    require_sharing(*product->result.artifact, key.instance, *artifact({key.device}));
   if (product->result.artifact->log != artifact().log) show_warnings(*product);
   const std::lock_guard lock(mutex_);
-  return builds_.emplace(piece, product).first->second->result.artifact;
+  return builds_.emplace(key, product).first->second->result.artifact;
 }
 
 const Generation::Loaded& Generation::loaded(const std::string& instance) {
   const std::pair key(current_context(), instance);
   if (const std::lock_guard lock(mutex_); contexts_.contains(key)) return contexts_.at(key);
-  const Piece piece{here().device, instance};
-  const auto code = artifact(piece);
+  const BuildKey key{here().device, instance};
+  const auto code = artifact(key);
   try {
     return load(instance, code);
   } catch (const DriverError& error) {
-    const Loaded* other = load_next_fit(piece, *code);
+    const Loaded* other = load_next_fit(key, *code);
     if (!other) throw;
     log(LogLevel::warning, "{}. Its build for {} is used instead of that for {}", error.what(),
         other->artifact->arch, code->arch);
@@ -88,9 +88,9 @@ const Generation::Loaded& Generation::loaded(const std::string& instance) {
 }
 
 /// Tries the bundle's other builds that suit the device, best first, and then its sources.
-const Generation::Loaded* Generation::load_next_fit(const Piece& piece, const Artifact& refused) {
-  if (!recipe_.bundled || piece.device.empty()) return nullptr;
-  Recipe recipe = recipe_for(piece);
+const Generation::Loaded* Generation::load_next_fit(const BuildKey& key, const Artifact& refused) {
+  if (!recipe_.bundled || key.device.empty()) return nullptr;
+  Recipe recipe = recipe_for(key);
   Recipe::Bundled& from = recipe.bundled.value();
   from.refused.insert(refused.arch);
   for (bool is_packed = true; is_packed;) {
@@ -99,9 +99,9 @@ const Generation::Loaded* Generation::load_next_fit(const Piece& piece, const Ar
     try {
       const auto code = is_packed ? packed : pipeline_->build(recipe).result.artifact;
       if (gives_same_constants(recipe)) {
-        const Loaded& done = load(piece.instance, code);
+        const Loaded& done = load(key.instance, code);
         const std::lock_guard lock(mutex_);
-        refused_[piece.device].merge(from.refused);
+        refused_[key.device].merge(from.refused);
         return &done;
       }
     } catch (const Error& error) {
@@ -146,16 +146,16 @@ Resource Generation::load_beside(const Artifact& artifact) {
 
 bool Generation::adopt(const Recipe& recipe, const Product& product) {
   if (!is_same_choice(recipe, recipe_)) return false;
-  const Piece piece{recipe.device};
+  const BuildKey key{recipe.device};
   const Builds all = builds();
   const bool current = std::ranges::all_of(all, [&](const auto& one) {
-    return one.first == piece ? one.second->identity() == product.identity()
-                              : one.second->is_current();
+    return one.first == key ? one.second->identity() == product.identity()
+                            : one.second->is_current();
   });
   if (!current) return false;
   rebuild_ = recipe.rebuild;
   const std::lock_guard lock(mutex_);
-  if (!all.contains(piece)) builds_.emplace(piece, std::make_shared<const Product>(product));
+  if (!all.contains(key)) builds_.emplace(key, std::make_shared<const Product>(product));
   return true;
 }
 
@@ -190,10 +190,10 @@ std::shared_ptr<Generation> Generation::successor() {
 }
 
 std::string Generation::call_lost_in(Generation& next) {
-  for (const auto& [piece, product] : builds()) {
+  for (const auto& [key, product] : builds()) {
     if (product->result.artifact->callee.symbol.empty()) continue;
-    if (const Callee& now = next.artifact(piece)->callee; now.symbol.empty())
-      return fmt::format("{}:\n  {}", piece.constant, now.problem);
+    if (const Callee& now = next.artifact(key)->callee; now.symbol.empty())
+      return fmt::format("{}:\n  {}", key.constant, now.problem);
   }
   return "";
 }

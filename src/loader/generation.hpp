@@ -15,13 +15,13 @@ namespace cukiln::detail {
 class Generation {
 public:
   /// Which of those compiles. The module's own is all empty but for the device.
-  struct Piece {
+  struct BuildKey {
     /// The device's architecture; empty for a module that names its target.
     std::string device{};
     std::string instance{};
     std::string constant{};
 
-    auto operator<=>(const Piece&) const = default;
+    auto operator<=>(const BuildKey&) const = default;
   };
   struct Loaded {
     std::shared_ptr<const Artifact> artifact;
@@ -33,7 +33,7 @@ public:
   Generation(std::shared_ptr<Pipeline> pipeline, Recipe recipe, Product product);
 
   /// Compiles it if need be. Throws ArgumentError if the files have changed since this generation.
-  std::shared_ptr<const Artifact> artifact(const Piece& piece);
+  std::shared_ptr<const Artifact> artifact(const BuildKey& key);
   /// In the current context, where it is loaded on first use. It lives as long as this does.
   const Loaded& loaded(const std::string& instance);
 
@@ -41,7 +41,7 @@ public:
   std::shared_ptr<const Product> build(const Recipe& recipe);
   /// Into the current context, with the variables of what is loaded there already.
   Resource load_beside(const Artifact& artifact);
-  Recipe recipe_for(const Piece& piece);
+  Recipe recipe_for(const BuildKey& key);
   [[nodiscard]] Pipeline& pipeline() const { return *pipeline_; }
 
   /// Whether a later load, which gave `product`, finds all of this still current.
@@ -55,23 +55,23 @@ public:
   /// What it has loaded, by the ID of the context.
   std::map<std::uint64_t, const Resource*> modules();
 
-  /// The piece that the load made.
-  [[nodiscard]] const Piece& home() const { return home_; }
+  /// The build that the load made.
+  [[nodiscard]] const BuildKey& home() const { return home_; }
   [[nodiscard]] const Artifact& artifact() const { return *product_->result.artifact; }
   /// `home()` as it would be on the current device.
-  [[nodiscard]] Piece here() const;
+  [[nodiscard]] BuildKey here() const;
 
 private:
-  using Builds = std::map<Piece, std::shared_ptr<const Product>>;
+  using Builds = std::map<BuildKey, std::shared_ptr<const Product>>;
   Builds builds();
   std::optional<Recipe> changed_recipe();
   const Loaded& load(const std::string& instance, const std::shared_ptr<const Artifact>& code);
-  const Loaded* load_next_fit(const Piece& piece, const Artifact& refused);
+  const Loaded* load_next_fit(const BuildKey& key, const Artifact& refused);
   bool gives_same_constants(const Recipe& recipe);
 
   const std::shared_ptr<Pipeline> pipeline_;
   const Recipe recipe_;
-  const Piece home_;
+  const BuildKey home_;
   const std::shared_ptr<const Product> product_;
   /// That of the latest load.
   std::atomic<Rebuild> rebuild_;

@@ -1,5 +1,3 @@
-#include "base/text.hpp"
-#include "base/type_name.hpp"
 #include "driver/context.hpp"
 #include "driver/stream.hpp"
 #include "launch/capture.hpp"
@@ -7,6 +5,8 @@
 #include "loader/module_state.hpp"
 #include "loader/names.hpp"
 #include "loader/variant_source.hpp"
+#include "model/type_name.hpp"
+#include "support/text.hpp"
 
 #include <algorithm>
 

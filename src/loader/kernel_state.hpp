@@ -1,8 +1,8 @@
 #pragma once
 
-#include "base/grow_list.hpp"
-#include "launch/launch.hpp"
 #include "loader/calls.hpp"
+#include "loader/dispatch.hpp"
+#include "support/grow_list.hpp"
 #include "variant/variants.hpp"
 
 #include <set>

@@ -1,13 +1,13 @@
 #include <cukiln/loader.hpp>
 
-#include "base/archive.hpp"
-#include "base/diagnostics.hpp"
-#include "base/log.hpp"
 #include "loader/call_queue.hpp"
 #include "loader/loader_parts.hpp"
 #include "loader/module_table.hpp"
 #include "loader/names.hpp"
 #include "loader/waiting_future.hpp"
+#include "model/diagnostics.hpp"
+#include "support/archive.hpp"
+#include "support/log.hpp"
 
 #include <set>
 

@@ -1,9 +1,9 @@
 #include <cukiln/buffer.hpp>
 #include <cukiln/module.hpp>
 
-#include "base/text.hpp"
 #include "loader/module_state.hpp"
 #include "loader/names.hpp"
+#include "support/text.hpp"
 
 #include <bit>
 

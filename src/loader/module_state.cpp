@@ -1,9 +1,9 @@
 #include "loader/module_state.hpp"
 
-#include "base/text.hpp"
+#include "support/text.hpp"
 
-#include "compile/options.hpp"
 #include "loader/names.hpp"
+#include "options/options.hpp"
 
 #include <algorithm>
 
@@ -15,7 +15,7 @@ ModuleState::ModuleState(std::shared_ptr<Pipeline> pipeline, const Recipe& recip
       is_image_(recipe.is_image()),
       policy_(std::move(policy)),
       generations_{std::make_shared<Generation>(std::move(pipeline), recipe, std::move(product))},
-      handover_(*generations_.back()) {}
+      active_(*generations_.back()) {}
 
 KernelState& ModuleState::kernel(std::string_view name, const std::vector<DeclaredType>* declared) {
   Generation& from = generation();
@@ -83,18 +83,18 @@ bool ModuleState::refresh(const std::function<void()>& prepare) {
   Generation* next = next_generation();
   if (!next) return false;
   if (!prepare) {
-    handover_.publish(*next);
+    active_.publish(*next);
     return true;
   }
-  handover_.stage(*next);
+  active_.stage(*next);
   one_at_a_time.unlock();  // it may refresh, or wait for a thread that does
   try {
     prepare();
   } catch (...) {
-    handover_.finish(*next, false);
+    active_.finish(*next, false);
     throw;
   }
-  handover_.finish(*next, true);
+  active_.finish(*next, true);
   return true;
 }
 

@@ -2,8 +2,8 @@
 
 #include <cukiln/module.hpp>
 
+#include "loader/active_generation.hpp"
 #include "loader/generation.hpp"
-#include "loader/handover.hpp"
 #include "loader/kernel_state.hpp"
 
 #include <deque>
@@ -18,9 +18,9 @@ public:
 
   /// Every generation lives as long as this does: a launch on another thread, work in flight or a
   /// graph may still use an old one, and launches keep no count that could tell.
-  [[nodiscard]] Generation& generation() const { return handover_.get(); }
+  [[nodiscard]] Generation& generation() const { return active_.get(); }
   /// Even if a refresh is still preparing it.
-  [[nodiscard]] Generation& latest() const { return handover_.latest(); }
+  [[nodiscard]] Generation& latest() const { return active_.latest(); }
 
   /// It lives as long as this does.
   KernelState& kernel(std::string_view name, const std::vector<DeclaredType>* declared);
@@ -56,7 +56,7 @@ private:
 
   std::mutex mutex_;
   std::vector<std::shared_ptr<Generation>> generations_;
-  mutable Handover handover_;
+  mutable ActiveGeneration active_;
   std::deque<KernelState> kernels_;
   /// Those that only a launch can settle.
   std::deque<KernelState> open_;

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "base/weak_map.hpp"
 #include "loader/module_state.hpp"
+#include "support/weak_map.hpp"
 
 namespace cukiln::detail {
 

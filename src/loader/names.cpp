@@ -1,8 +1,8 @@
 #include "loader/names.hpp"
 
-#include "base/text.hpp"
-#include "base/type_name.hpp"
 #include "launch/plan.hpp"
+#include "model/type_name.hpp"
+#include "support/text.hpp"
 
 #include <algorithm>
 

@@ -1,8 +1,8 @@
 // The part of KernelState for launches whose arguments choose the kernel, or leave some to default.
 
-#include "base/text.hpp"
-#include "base/type_name.hpp"
 #include "loader/module_state.hpp"
+#include "model/type_name.hpp"
+#include "support/text.hpp"
 
 #include <alloca.h>
 

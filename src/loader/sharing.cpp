@@ -2,9 +2,9 @@
 
 #include <cukiln/buffer.hpp>
 
-#include "base/text.hpp"
 #include "driver/api.hpp"
 #include "driver/stream.hpp"
+#include "support/text.hpp"
 
 #include <algorithm>
 

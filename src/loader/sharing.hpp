@@ -1,4 +1,4 @@
-// The host's side of worker/variant/sharing.hpp.
+// The host's side of worker/link/sharing.hpp.
 #pragma once
 
 #include "loader/generation.hpp"

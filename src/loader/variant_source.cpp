@@ -1,7 +1,7 @@
 #include "loader/variant_source.hpp"
 
-#include "base/text.hpp"
 #include "loader/sharing.hpp"
+#include "support/text.hpp"
 
 namespace cukiln::detail {
 namespace {
@@ -50,7 +50,7 @@ private:
   Generation& generation_;
   const Generation::Loaded& loaded_;
   const KernelRecord& plain_;
-  const Generation::Piece piece_;
+  const Generation::BuildKey piece_;
 };
 
 }  // namespace

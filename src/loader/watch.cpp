@@ -1,10 +1,10 @@
 #include <cukiln/watch.hpp>
 
-#include "base/file_watcher.hpp"
-#include "base/limits.hpp"
-#include "base/log.hpp"
 #include "driver/context.hpp"
 #include "loader/module_state.hpp"
+#include "support/file_watcher.hpp"
+#include "support/limits.hpp"
+#include "support/log.hpp"
 
 #include <dlfcn.h>
 #include <unistd.h>

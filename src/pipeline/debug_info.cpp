@@ -1,8 +1,8 @@
 #include "pipeline/debug_info.hpp"
 
-#include "base/elf.hpp"
-#include "base/log.hpp"
 #include "cache/store.hpp"
+#include "support/elf.hpp"
+#include "support/log.hpp"
 
 #include <sys/stat.h>
 #include <unistd.h>

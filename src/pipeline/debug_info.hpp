@@ -2,7 +2,7 @@
 #pragma once
 
 #include "pipeline/product.hpp"
-#include "pipeline/recipe.hpp"
+#include "recipe/recipe.hpp"
 
 namespace cukiln::detail {
 

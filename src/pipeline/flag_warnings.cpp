@@ -1,7 +1,7 @@
 #include "pipeline/flag_warnings.hpp"
 
-#include "compile/flags.hpp"
-#include "compile/target.hpp"
+#include "model/target.hpp"
+#include "options/flags.hpp"
 
 #include <algorithm>
 

@@ -1,9 +1,9 @@
 // A recipe of several files: each source is compiled and cached alone, and so is the link of their
 // objects with the ready-made files.
 
-#include "base/archive.hpp"
-#include "base/limits.hpp"
 #include "pipeline/pipeline.hpp"
+#include "support/archive.hpp"
+#include "support/limits.hpp"
 
 #include <future>
 

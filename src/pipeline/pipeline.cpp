@@ -1,11 +1,11 @@
 #include "pipeline/pipeline.hpp"
 
-#include "base/archive.hpp"
-#include "base/log.hpp"
-#include "compile/image.hpp"
-#include "pipeline/bundle/match.hpp"
-#include "pipeline/bundle/words.hpp"
+#include "bundle/match.hpp"
+#include "bundle/words.hpp"
+#include "image/image.hpp"
 #include "pipeline/flag_warnings.hpp"
+#include "support/archive.hpp"
+#include "support/log.hpp"
 
 namespace cukiln::detail {
 namespace {

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "compile/toolchain.hpp"
-#include "pipeline/bundle/bundle_set.hpp"
+#include "bundle/bundle_set.hpp"
 #include "pipeline/debug_info.hpp"
 #include "pipeline/producer.hpp"
+#include "toolchain/toolchain.hpp"
 
 namespace cukiln::detail {
 

@@ -1,7 +1,7 @@
 #include "pipeline/producer.hpp"
 
-#include "base/archive.hpp"
-#include "base/log.hpp"
+#include "support/archive.hpp"
+#include "support/log.hpp"
 
 namespace cukiln::detail {
 namespace {
@@ -11,31 +11,32 @@ constexpr std::chrono::milliseconds background_lock_wait(500);
 
 }  // namespace
 
-class Producer::FlightTurn {
+class Producer::CompileTurn {
 public:
-  FlightTurn(std::mutex& mutex, Flight& flight, const std::stop_token& stop)
-      : mutex_(mutex), flight_(flight) {
+  CompileTurn(std::mutex& mutex, PendingCompile& pending, const std::stop_token& stop)
+      : mutex_(mutex), compile_(pending) {
     std::unique_lock lock(mutex);
-    if (!flight.freed.wait(lock, stop, [&] { return !flight.is_taken; })) check_reply(not_wanted());
-    flight.is_taken = true;
+    if (!pending.freed.wait(lock, stop, [&] { return !pending.is_taken; }))
+      check_reply(not_wanted());
+    pending.is_taken = true;
   }
-  ~FlightTurn() {
+  ~CompileTurn() {
     const std::lock_guard lock(mutex_);
-    flight_.is_taken = false;
-    flight_.freed.notify_all();
+    compile_.is_taken = false;
+    compile_.freed.notify_all();
   }
-  FlightTurn(const FlightTurn&) = delete;
-  FlightTurn& operator=(const FlightTurn&) = delete;
+  CompileTurn(const CompileTurn&) = delete;
+  CompileTurn& operator=(const CompileTurn&) = delete;
 
 private:
   std::mutex& mutex_;
-  Flight& flight_;
+  PendingCompile& compile_;
 };
 
 struct Producer::Miss : NotFoundError {
-  Miss(const std::string& message, std::shared_ptr<Flight> next)
-      : NotFoundError(message), flight(std::move(next)) {}
-  std::shared_ptr<Flight> flight;
+  Miss(const std::string& message, std::shared_ptr<PendingCompile> next)
+      : NotFoundError(message), pending(std::move(next)) {}
+  std::shared_ptr<PendingCompile> pending;
 };
 
 Producer::Producer(const LoaderOptions& options)
@@ -49,21 +50,21 @@ Product Producer::produce(const Job& job, const CacheKey& key, Rebuild rebuild) 
   Lookup lookup = find(job, key, rebuild, Look::first);
   if (!lookup.found && rebuild == Rebuild::never) lookup = find(job, key, rebuild, Look::again);
   if (lookup.found) return {std::move(*lookup.found)};
-  const auto flight = join_flight(job, key);
+  const auto pending = join_pending(job, key);
   if (rebuild == Rebuild::never) {
     throw Miss(fmt::format("{} must be compiled for {} ({}), but the rebuild policy is \"never\". "
                            "Compile it first, with the same options",
                            job.main.name(), job.arch, lookup.reason),
-               flight);
+               pending);
   }
 
-  const FlightTurn one_thread(mutex_, *flight, job.stop);
-  if (flight->result && rebuild != Rebuild::always && flight->result->holds()) {
-    if (flight->failure) std::rethrow_exception(flight->failure);
-    return {*flight->result};
+  const CompileTurn one_thread(mutex_, *pending, job.stop);
+  if (pending->result && rebuild != Rebuild::always && pending->result->holds()) {
+    if (pending->failure) std::rethrow_exception(pending->failure);
+    return {*pending->result};
   }
-  flight->result.reset();
-  flight->failure = nullptr;
+  pending->result.reset();
+  pending->failure = nullptr;
 
   const Cache::Claim one_process = claim(job, key);
   // Another may have compiled it meanwhile.
@@ -72,7 +73,7 @@ Product Producer::produce(const Job& job, const CacheKey& key, Rebuild rebuild) 
   log(LogLevel::info, "{} {} for {}: {}",
       std::holds_alternative<LinkTask>(job.task) ? "linking" : "compiling", job.main.name(),
       job.arch, lookup.reason);
-  return {run(job, key, *flight), std::move(lookup.reason)};
+  return {run(job, key, *pending), std::move(lookup.reason)};
 }
 
 Lookup Producer::find(const Job& job, const CacheKey& key, Rebuild rebuild, Look look) {
@@ -85,13 +86,14 @@ Lookup Producer::find(const Job& job, const CacheKey& key, Rebuild rebuild, Look
   return lookup;
 }
 
-std::shared_ptr<Producer::Flight> Producer::join_flight(const Job& job, const CacheKey& key) {
+std::shared_ptr<Producer::PendingCompile> Producer::join_pending(const Job& job,
+                                                                 const CacheKey& key) {
   const Hash id = hash_of(key.hash(), key.roots, job.arch_of_device);
   const std::lock_guard lock(mutex_);
-  std::weak_ptr<Flight>& known = flights_[id];
-  auto flight = known.lock();
-  if (!flight) known = flight = std::make_shared<Flight>();
-  return flight;
+  std::weak_ptr<PendingCompile>& known = pending_[id];
+  auto pending = known.lock();
+  if (!pending) known = pending = std::make_shared<PendingCompile>();
+  return pending;
 }
 
 Cache::Claim Producer::claim(const Job& job, const CacheKey& key) {
@@ -107,18 +109,18 @@ Cache::Claim Producer::claim(const Job& job, const CacheKey& key) {
   return cache_.claim(key.hash(), left);
 }
 
-TrackedArtifact Producer::run(const Job& job, const CacheKey& key, Flight& flight) {
+TrackedArtifact Producer::run(const Job& job, const CacheKey& key, PendingCompile& pending) {
   WorkerReply reply = pool_.run(job);
   try {
     check_reply(reply);
   } catch (const CompileError& error) {
-    flight.result = {nullptr, {}, encode(make_manifest(reply.observed, {}, key.roots)), key.roots};
+    pending.result = {nullptr, {}, encode(make_manifest(reply.observed, {}, key.roots)), key.roots};
     std::vector<std::string> inputs;
     for (Observation& input : reply.observed.inputs) inputs.push_back(std::move(input.path));
-    flight.failure = std::make_exception_ptr(Failed<CompileError>(error, std::move(inputs)));
-    std::rethrow_exception(flight.failure);
+    pending.failure = std::make_exception_ptr(Failed<CompileError>(error, std::move(inputs)));
+    std::rethrow_exception(pending.failure);
   }
-  return flight.result.emplace(cache_.add(key, std::move(reply.observed)));
+  return pending.result.emplace(cache_.add(key, std::move(reply.observed)));
 }
 
 }  // namespace cukiln::detail

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "base/weak_map.hpp"
-#include "compile/pool.hpp"
 #include "pipeline/product.hpp"
+#include "pool/pool.hpp"
+#include "support/weak_map.hpp"
 
 namespace cukiln::detail {
 
@@ -21,7 +21,7 @@ public:
 private:
   /// The threads of this process that want one key. The cache may be unable to tell them what the
   /// first has made.
-  struct Flight {
+  struct PendingCompile {
     /// Whose turn it is. Guarded by the Producer's mutex, and the rest by that turn.
     bool is_taken = false;
     std::condition_variable_any freed;
@@ -30,21 +30,21 @@ private:
     std::exception_ptr failure;
   };
 
-  class FlightTurn;
+  class CompileTurn;
   struct Miss;
 
   enum class Look { first, again };
 
   Lookup find(const Job& job, const CacheKey& key, Rebuild rebuild, Look look);
-  std::shared_ptr<Flight> join_flight(const Job& job, const CacheKey& key);
+  std::shared_ptr<PendingCompile> join_pending(const Job& job, const CacheKey& key);
   Cache::Claim claim(const Job& job, const CacheKey& key);
-  TrackedArtifact run(const Job& job, const CacheKey& key, Flight& flight);
+  TrackedArtifact run(const Job& job, const CacheKey& key, PendingCompile& pending);
 
   const std::chrono::milliseconds lock_patience_;
   Cache cache_;
   WorkerPool pool_;
   std::mutex mutex_;
-  WeakMap<Hash, Flight> flights_;
+  WeakMap<Hash, PendingCompile> pending_;
 };
 
 }  // namespace cukiln::detail

@@ -1,6 +1,6 @@
 #include "pipeline/product.hpp"
 
-#include "base/archive.hpp"
+#include "support/archive.hpp"
 
 #include <algorithm>
 

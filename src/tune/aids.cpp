@@ -1,8 +1,8 @@
 #include "tune/aids.hpp"
 
-#include "base/limits.hpp"
-#include "base/log.hpp"
 #include "driver/memory.hpp"
+#include "support/limits.hpp"
+#include "support/log.hpp"
 #include "tune/closeness.hpp"
 
 namespace cukiln::detail::tuning {

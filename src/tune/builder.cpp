@@ -1,7 +1,7 @@
 #include "tune/builder.hpp"
 
-#include "base/limits.hpp"
-#include "base/log.hpp"
+#include "support/limits.hpp"
+#include "support/log.hpp"
 #include "tune/arguments.hpp"
 #include "variant/guard.hpp"
 

@@ -1,7 +1,7 @@
 #include "tune/comparer.hpp"
 
-#include "base/text.hpp"
 #include "driver/memory.hpp"
+#include "support/text.hpp"
 #include "tune/closeness.hpp"
 
 #include <cstring>

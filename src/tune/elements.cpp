@@ -1,9 +1,9 @@
 #include "tune/elements.hpp"
 
-#include "base/text.hpp"
-#include "base/type_name.hpp"
 #include "launch/host_shapes.hpp"
 #include "launch/plan.hpp"
+#include "model/type_name.hpp"
+#include "support/text.hpp"
 
 #include <algorithm>
 #include <optional>
@@ -43,7 +43,7 @@ Field exact_field(std::size_t offset, std::size_t size) {
   return {scalar, offset, size / scalar.bytes};
 }
 
-bool has_pointers(const Shapes& shapes, ShapeIndex index) {
+bool has_pointers(const TypeLayouts& shapes, ShapeIndex index) {
   const Shape& shape = shapes.all[index];
   if (shape.has_inner()) return shape.kind != ShapeKind::array || has_pointers(shapes, shape.inner);
   return std::ranges::any_of(shape.members,
@@ -51,7 +51,7 @@ bool has_pointers(const Shapes& shapes, ShapeIndex index) {
 }
 
 /// Each member is a field of its own, since each has its own scale.
-std::vector<Field> fields_of(const Shapes& shapes, ShapeIndex index) {
+std::vector<Field> fields_of(const TypeLayouts& shapes, ShapeIndex index) {
   // Each costs a launch in every comparison.
   constexpr std::size_t most_fields = 256;
   const Shape& shape = shapes.all[index];
@@ -109,7 +109,7 @@ bool Elements::may_hold_addresses() const {
   });
 }
 
-Elements elements_named(const std::string& name, std::size_t size, const Shapes& shapes) {
+Elements elements_named(const std::string& name, std::size_t size, const TypeLayouts& shapes) {
   size = std::max<std::size_t>(size, 1);
   if (const auto floating = floating_in(name); floating && size % floating->bytes == 0)
     return {size, {{*floating, 0, size / floating->bytes}}};
@@ -121,7 +121,7 @@ Elements elements_named(const std::string& name, std::size_t size, const Shapes&
 
 Elements elements_of(const HostType& type) {
   const std::string name = element_text(type);
-  Shapes shapes;
+  TypeLayouts shapes;
   shapes.named[name] = add_host_shape(shapes, type.shape);
   return elements_named(name, type.size, shapes);
 }

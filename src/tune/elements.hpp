@@ -3,7 +3,7 @@
 
 #include <cukiln/detail/argument.hpp>
 
-#include "base/shapes.hpp"
+#include "model/type_layouts.hpp"
 
 #include <string>
 #include <vector>
@@ -42,7 +42,7 @@ struct Elements {
 /// Of the value or the innermost element.
 Elements elements_of(const HostType& type);
 /// By its demangled name, or else by its members, if `shapes` has them. With neither, it is bytes.
-Elements elements_named(const std::string& name, std::size_t size, const Shapes& shapes = {});
+Elements elements_named(const std::string& name, std::size_t size, const TypeLayouts& shapes = {});
 /// The name of the value or the innermost element.
 std::string element_text(const HostType& type);
 

@@ -1,6 +1,6 @@
 #include "tune/inputs.hpp"
 
-#include "pipeline/bundle/words.hpp"
+#include "bundle/words.hpp"
 #include "pipeline/product.hpp"
 
 namespace cukiln::detail::tuning {

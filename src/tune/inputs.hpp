@@ -4,7 +4,7 @@
 // 0.
 #pragma once
 
-#include "pipeline/recipe.hpp"
+#include "recipe/recipe.hpp"
 #include "tune/record.hpp"
 
 namespace cukiln::detail::tuning {

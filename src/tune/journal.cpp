@@ -1,6 +1,6 @@
 #include "tune/journal.hpp"
 
-#include "base/log.hpp"
+#include "support/log.hpp"
 
 namespace cukiln::detail::tuning {
 

@@ -2,10 +2,10 @@
 
 #include <cukiln/buffer.hpp>
 
-#include "base/text.hpp"
 #include "driver/context.hpp"
 #include "driver/memory.hpp"
 #include "launch/device_copy.hpp"
+#include "support/text.hpp"
 
 #include <cstring>
 

@@ -1,6 +1,6 @@
 #include "tune/record.hpp"
 
-#include "base/text.hpp"
+#include "support/text.hpp"
 
 #include <array>
 #include <cmath>

@@ -3,12 +3,12 @@
 //
 //     "cukilnT\n"   8 bytes
 //     version       4 bytes, little-endian
-//     value         in the named sections of base/sections.hpp
+//     value         in the named sections of support/sections.hpp
 //
 // A new section needs no new version.
 #pragma once
 
-#include "base/sections.hpp"
+#include "support/sections.hpp"
 
 #include <algorithm>
 

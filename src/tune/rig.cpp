@@ -1,7 +1,7 @@
 #include "tune/rig.hpp"
 
-#include "base/log.hpp"
 #include "driver/context.hpp"
+#include "support/log.hpp"
 #include "tune/arguments.hpp"
 
 namespace cukiln::detail::tuning {

@@ -1,8 +1,8 @@
 #include "tune/session.hpp"
 
-#include "base/grow_list.hpp"
-#include "base/log.hpp"
 #include "driver/context.hpp"
+#include "support/grow_list.hpp"
+#include "support/log.hpp"
 #include "tune/arguments.hpp"
 #include "tune/progress.hpp"
 #include "tune/rig.hpp"

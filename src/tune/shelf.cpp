@@ -1,8 +1,8 @@
 #include "tune/shelf.hpp"
 
-#include "base/log.hpp"
 #include "cache/upkeep.hpp"
 #include "driver/context.hpp"
+#include "support/log.hpp"
 
 #include <sys/utsname.h>
 

@@ -1,6 +1,6 @@
 #include "tune/space.hpp"
 
-#include "base/text.hpp"
+#include "support/text.hpp"
 
 #include <charconv>
 #include <cmath>

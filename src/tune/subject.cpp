@@ -1,9 +1,9 @@
 #include "tune/subject.hpp"
 
-#include "base/type_name.hpp"
-#include "compile/options.hpp"
+#include "bundle/words.hpp"
 #include "driver/context.hpp"
-#include "pipeline/bundle/words.hpp"
+#include "model/type_name.hpp"
+#include "options/options.hpp"
 #include "tune/elements.hpp"
 #include "tune/inputs.hpp"
 

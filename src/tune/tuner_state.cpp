@@ -1,6 +1,6 @@
 #include "tune/tuner_state.hpp"
 
-#include "base/log.hpp"
+#include "support/log.hpp"
 #include "tune/inputs.hpp"
 #include "tune/progress.hpp"
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "base/grow_list.hpp"
 #include "driver/context.hpp"
 #include "launch/capture.hpp"
+#include "support/grow_list.hpp"
 #include "tune/verdict.hpp"
 
 namespace cukiln::detail {

@@ -1,8 +1,8 @@
 #include "tune/verdict.hpp"
 
-#include "base/log.hpp"
 #include "driver/stream.hpp"
 #include "launch/capture.hpp"
+#include "support/log.hpp"
 #include "tune/progress.hpp"
 #include "tune/rig.hpp"
 #include "tune/session.hpp"

@@ -1,6 +1,6 @@
 #include "variant/background.hpp"
 
-#include "base/limits.hpp"
+#include "support/limits.hpp"
 
 #include <unistd.h>
 

@@ -1,7 +1,7 @@
 #include "variant/guard.hpp"
 
-#include "base/elf.hpp"
-#include "base/text.hpp"
+#include "support/elf.hpp"
+#include "support/text.hpp"
 
 #include <algorithm>
 #include <array>

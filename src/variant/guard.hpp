@@ -2,8 +2,8 @@
 // the block's three sizes.
 #pragma once
 
-#include "base/artifact.hpp"
-#include "base/folding.hpp"
+#include "model/artifact.hpp"
+#include "model/folding.hpp"
 
 #include <cstring>
 

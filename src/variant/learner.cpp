@@ -1,6 +1,6 @@
 #include "variant/learner.hpp"
 
-#include "base/text.hpp"
+#include "support/text.hpp"
 
 #include <sys/mman.h>
 #include <unistd.h>

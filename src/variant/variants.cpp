@@ -1,8 +1,8 @@
 #include "variant/variants.hpp"
 
-#include "base/elf.hpp"
-#include "base/log.hpp"
 #include "driver/context.hpp"
+#include "support/elf.hpp"
+#include "support/log.hpp"
 
 #include <algorithm>
 

@@ -1,20 +1,20 @@
 #include "worker/build.hpp"
 
-#include "base/diagnostics.hpp"
-#include "base/text.hpp"
-#include "base/type_name.hpp"
-#include "compile/image.hpp"
-#include "worker/callee.hpp"
-#include "worker/explain.hpp"
-#include "worker/link.hpp"
-#include "worker/pinning.hpp"
-#include "worker/probes.hpp"
-#include "worker/register_limit.hpp"
-#include "worker/signatures.hpp"
-#include "worker/strip.hpp"
-#include "worker/unit.hpp"
-#include "worker/variant/sharing.hpp"
-#include "worker/werror.hpp"
+#include "image/image.hpp"
+#include "model/diagnostics.hpp"
+#include "model/type_name.hpp"
+#include "support/text.hpp"
+#include "worker/link/link.hpp"
+#include "worker/link/register_limit.hpp"
+#include "worker/link/sharing.hpp"
+#include "worker/link/strip.hpp"
+#include "worker/reflect/callee.hpp"
+#include "worker/reflect/signatures.hpp"
+#include "worker/unit/explain.hpp"
+#include "worker/unit/path_dependence.hpp"
+#include "worker/unit/probes.hpp"
+#include "worker/unit/unit.hpp"
+#include "worker/unit/werror.hpp"
 
 #include <algorithm>
 
@@ -51,7 +51,7 @@ void evaluate(Unit& unit, ObservedArtifact& observed) {
                       }});
   if (!result.output.ok) throw explain_failure(unit, result.output.log);
   observed.artifact = {.arch = unit.target(), .constant = read_constant(result.answers[probe])};
-  observed.pinned = is_pinned(unit, result.output);
+  observed.path_dependent = is_path_dependent(unit, result.output);
 }
 
 /// The kernels that a variant or a late instance is loaded for.
@@ -100,7 +100,7 @@ void build(Unit& unit, ObservedArtifact& observed) {
     artifact.log = without_ptxas(artifact.log);
   }
   artifact.log.insert(0, output.flag_warnings + first.differences);
-  observed.pinned = is_pinned(unit, output);
+  observed.path_dependent = is_path_dependent(unit, output);
   artifact.image = !output.lto_ir.empty()  ? output.lto_ir
                    : !output.cubin.empty() ? output.cubin
                                            : output.ptx;

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "compile/job.hpp"
-#include "worker/nvrtc.hpp"
-#include "worker/precompiler.hpp"
-#include "worker/unit.hpp"
+#include "model/job.hpp"
+#include "worker/compiler/nvrtc.hpp"
+#include "worker/pch/precompiler.hpp"
+#include "worker/unit/unit.hpp"
 
 #include <chrono>
 #include <optional>

@@ -1,8 +1,8 @@
 #include "worker/keeper.hpp"
 
-#include "base/archive.hpp"
-#include "compile/channel.hpp"
-#include "compile/job.hpp"
+#include "model/job.hpp"
+#include "support/archive.hpp"
+#include "support/channel.hpp"
 
 #include <poll.h>
 #include <sys/prctl.h>

@@ -2,10 +2,10 @@
 // application's. Usage: cukiln-worker IDENTITY MEMORY_LIMIT HOST_PID leave|stay, with sockets as
 // descriptors 3 and 4.
 
-#include "base/archive.hpp"
-#include "base/text.hpp"
-#include "compile/channel.hpp"
-#include "compile/job.hpp"
+#include "model/job.hpp"
+#include "support/archive.hpp"
+#include "support/channel.hpp"
+#include "support/text.hpp"
 #include "worker/build.hpp"
 #include "worker/keeper.hpp"
 

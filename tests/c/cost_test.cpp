@@ -3,7 +3,7 @@
 #include <cukiln/cukiln.h>
 
 #include "driver/context.hpp"
-#include "support/support.hpp"
+#include "harness/support.hpp"
 
 #include <pthread.h>
 

@@ -1,9 +1,9 @@
 // Random changes to a tree of headers. After each, the cache, a watched module and a bundle must
 // give what a fresh compile does. MODEL_STEPS sets how many; the last two take a quarter of that.
 
-#include "base/files.hpp"
 #include "fake_driver/fake_driver.hpp"
-#include "support/faults.hpp"
+#include "harness/faults.hpp"
+#include "support/files.hpp"
 
 #include <fcntl.h>
 

@@ -1,10 +1,10 @@
 // Against a real server, and against listeners that misbehave; all on loopback, started here.
 
-#include "base/files.hpp"
 #include "cache/back_off.hpp"
 #include "cache/redis.hpp"
-#include "support/faults.hpp"
-#include "support/tuning.hpp"
+#include "harness/faults.hpp"
+#include "harness/tuning.hpp"
+#include "support/files.hpp"
 
 #include <arpa/inet.h>
 #include <sys/socket.h>

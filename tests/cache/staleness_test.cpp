@@ -1,7 +1,7 @@
 // Every test here runs twice: within one Loader, and with a new process for each compile. Each
 // kernel stores a number, which is read back from its PTX, so a stale result is a wrong number.
 
-#include "support/faults.hpp"
+#include "harness/faults.hpp"
 
 #include <nlohmann/json.hpp>
 

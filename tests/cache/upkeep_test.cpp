@@ -1,7 +1,7 @@
 // Layers, the size limit and `cukiln cache`.
 
 #include "cache/settings.hpp"
-#include "support/faults.hpp"
+#include "harness/faults.hpp"
 
 #include <algorithm>
 

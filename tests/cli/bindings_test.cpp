@@ -1,6 +1,6 @@
 #include "fake_driver/fake_driver.hpp"
+#include "harness/support.hpp"
 #include "shapes_kernels.hpp"
-#include "support/support.hpp"
 
 using namespace cukiln;
 

@@ -1,4 +1,4 @@
-#include "support/support.hpp"
+#include "harness/support.hpp"
 
 #include <nlohmann/json.hpp>
 

@@ -1,4 +1,4 @@
-#include "support/support.hpp"
+#include "harness/support.hpp"
 
 TEST_CASE("the README shows the example and the kernel that are built and run") {
   const std::string readme = test::read(SOURCE_DIR "/README.md");

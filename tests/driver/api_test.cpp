@@ -1,7 +1,7 @@
 #include "driver/api.hpp"
 
 #include "fake_driver/fake_driver.hpp"
-#include "support/support.hpp"
+#include "harness/support.hpp"
 
 #include <thread>
 

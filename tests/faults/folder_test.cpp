@@ -1,6 +1,6 @@
 // The cache folder under many processes, and when it or they fail.
 
-#include "support/faults.hpp"
+#include "harness/faults.hpp"
 
 #include <sys/stat.h>
 #include <unistd.h>

@@ -1,8 +1,8 @@
 // Applications with habits of their own, and sources that misbehave. tests/package keeps a Loader
 // in a static, and compile/cases_test.cpp has a decimal comma.
 
-#include "base/file_watcher.hpp"
-#include "support/faults.hpp"
+#include "harness/faults.hpp"
+#include "support/file_watcher.hpp"
 
 #include <fcntl.h>
 #include <sys/eventfd.h>

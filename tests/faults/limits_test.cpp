@@ -1,6 +1,6 @@
 // Hosts under `ulimit -f`, `-n` and `-u`. A call works, or names the limit.
 
-#include "support/faults.hpp"
+#include "harness/faults.hpp"
 
 #include <fcntl.h>
 #include <sys/resource.h>

@@ -1,5 +1,5 @@
 #include "fuzz/targets.hpp"
-#include "support/support.hpp"
+#include "harness/support.hpp"
 
 #include <random>
 

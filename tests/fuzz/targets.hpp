@@ -2,16 +2,16 @@
 // bytes, and says whether it got to their end. Checksums are put right first, or few would.
 #pragma once
 
-#include "base/archive.hpp"
-#include "base/type_name.hpp"
+#include "bundle/format.hpp"
+#include "bundle/match.hpp"
 #include "cache/manifest.hpp"
 #include "cache/upkeep.hpp"
-#include "compile/image.hpp"
+#include "harness/skipping.hpp"
+#include "image/image.hpp"
 #include "loader/names.hpp"
-#include "pipeline/bundle/format.hpp"
-#include "pipeline/bundle/match.hpp"
-#include "support/skipping.hpp"
-#include "worker/probes.hpp"
+#include "model/type_name.hpp"
+#include "support/archive.hpp"
+#include "worker/unit/probes.hpp"
 
 namespace test::fuzz {
 

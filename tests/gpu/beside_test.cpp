@@ -1,7 +1,7 @@
 // cukiln beside the application's own use of the GPU.
 
 #include "driver/context.hpp"
-#include "support/real_driver.hpp"
+#include "harness/real_driver.hpp"
 
 #include <thread>
 

@@ -1,10 +1,10 @@
 #include <cukiln/eigen.hpp>
 
-#include "base/library.hpp"
-#include "compile/toolchain.hpp"
 #include "driver/context.hpp"
-#include "support/bound.hpp"
-#include "support/support.hpp"
+#include "harness/bound.hpp"
+#include "harness/support.hpp"
+#include "support/library.hpp"
+#include "toolchain/toolchain.hpp"
 
 #include <vector_types.h>
 

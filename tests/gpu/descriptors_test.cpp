@@ -1,6 +1,6 @@
 // Textures and TMA descriptors as arguments. docs/descriptors.md shows lines of this file.
 
-#include "support/real_driver.hpp"
+#include "harness/real_driver.hpp"
 
 #include <numeric>
 

@@ -1,9 +1,9 @@
 // Tests that make the driver fail. A kernel's fault ends the use of CUDA in its process, so that
 // test comes last.
 
-#include "base/library.hpp"
 #include "driver/context.hpp"
-#include "support/cases.hpp"
+#include "harness/cases.hpp"
+#include "support/library.hpp"
 
 using namespace cukiln;
 

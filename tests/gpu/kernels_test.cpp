@@ -1,6 +1,6 @@
+#include "harness/cases.hpp"
+#include "harness/linked.hpp"
 #include "kernels/eigen_maths.hpp"
-#include "support/cases.hpp"
-#include "support/linked.hpp"
 
 #include <random>
 

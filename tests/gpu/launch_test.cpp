@@ -1,5 +1,5 @@
 #include "driver/context.hpp"
-#include "support/cases.hpp"
+#include "harness/cases.hpp"
 
 #include <numeric>
 

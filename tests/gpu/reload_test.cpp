@@ -1,5 +1,5 @@
-#include "pipeline/bundle/format.hpp"
-#include "support/support.hpp"
+#include "bundle/format.hpp"
+#include "harness/support.hpp"
 
 #include <future>
 

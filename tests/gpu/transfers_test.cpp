@@ -1,4 +1,4 @@
-#include "support/real_driver.hpp"
+#include "harness/real_driver.hpp"
 
 #include <algorithm>
 #include <numeric>

@@ -1,6 +1,6 @@
 #include <cukiln/tuner.hpp>
 
-#include "support/support.hpp"
+#include "harness/support.hpp"
 
 #include <unistd.h>
 

@@ -1,5 +1,5 @@
-#include "base/text.hpp"
-#include "support/support.hpp"
+#include "harness/support.hpp"
+#include "support/text.hpp"
 
 #include <random>
 #include <thread>

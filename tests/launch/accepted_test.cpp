@@ -1,9 +1,9 @@
 // What a C++ call accepts, a launch accepts.
 
-#include "base/type_name.hpp"
 #include "fake_driver/fake_driver.hpp"
+#include "harness/support.hpp"
 #include "launch/plan.hpp"
-#include "support/support.hpp"
+#include "model/type_name.hpp"
 
 #include <chrono>
 #include <cmath>

@@ -1,7 +1,7 @@
 // cukiln beside the application's own use of the GPU. tests/gpu has the same on a real one.
 
 #include "fake_driver/fake_driver.hpp"
-#include "support/support.hpp"
+#include "harness/support.hpp"
 
 #include <sys/mman.h>
 

@@ -3,7 +3,7 @@
 #include <cukiln/cukiln.h>
 
 #include "fake_driver/fake_driver.hpp"
-#include "support/support.hpp"
+#include "harness/support.hpp"
 
 #include <thread>
 

@@ -1,6 +1,6 @@
-#include "base/text.hpp"
 #include "fake_driver/fake_driver.hpp"
-#include "support/support.hpp"
+#include "harness/support.hpp"
+#include "support/text.hpp"
 
 #include <regex>
 

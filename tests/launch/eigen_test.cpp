@@ -1,7 +1,7 @@
 #include <cukiln/eigen.hpp>
 
 #include "fake_driver/fake_driver.hpp"
-#include "support/support.hpp"
+#include "harness/support.hpp"
 
 using Matrix = cukiln::DeviceMatrix<float>;
 

@@ -1,6 +1,6 @@
+#include "harness/odd_types.hpp"
+#include "harness/support.hpp"
 #include "launch/host_shapes.hpp"
-#include "support/odd_types.hpp"
-#include "support/support.hpp"
 
 namespace {
 
@@ -8,7 +8,7 @@ namespace {
 template <class T>
 std::string seen_members() {
   using namespace cukiln::detail;
-  Shapes shapes;
+  TypeLayouts shapes;
   const ShapeIndex index = add_host_shape(shapes, &shape_of<T>);
   CHECK(shapes.is_sound());
   std::string text;

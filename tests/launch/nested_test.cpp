@@ -1,6 +1,6 @@
 #include "fake_driver/fake_driver.hpp"
-#include "support/bound.hpp"
-#include "support/support.hpp"
+#include "harness/bound.hpp"
+#include "harness/support.hpp"
 
 using namespace cukiln;
 using fake::param;

@@ -1,5 +1,5 @@
 #include "fake_driver/fake_driver.hpp"
-#include "support/support.hpp"
+#include "harness/support.hpp"
 
 using namespace cukiln;
 

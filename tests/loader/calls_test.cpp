@@ -1,7 +1,7 @@
 // Launches whose arguments choose the kernel, with the real compiler.
 
 #include "fake_driver/fake_driver.hpp"
-#include "support/support.hpp"
+#include "harness/support.hpp"
 
 #include <cstring>
 

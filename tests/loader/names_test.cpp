@@ -1,5 +1,5 @@
 #include "fake_driver/fake_driver.hpp"
-#include "support/cases.hpp"
+#include "harness/cases.hpp"
 
 using namespace cukiln;
 using test::signature;

@@ -1,5 +1,5 @@
 #include "fake_driver/fake_driver.hpp"
-#include "support/faults.hpp"
+#include "harness/faults.hpp"
 
 #include <barrier>
 #include <condition_variable>

@@ -1,10 +1,10 @@
 // Takes every flag from `nvcc --help`, and asks `nvcc --dryrun` what each does to device code.
 
-#include "base/archive.hpp"
-#include "compile/flag_macros.hpp"
-#include "compile/flag_rules.hpp"
-#include "compile/options.hpp"
+#include "options/flag_macros.hpp"
+#include "options/flag_rules.hpp"
+#include "options/options.hpp"
 #include "oracle/oracle.hpp"
+#include "support/archive.hpp"
 
 #include <regex>
 #include <set>

@@ -1,6 +1,6 @@
-#include "base/text.hpp"
+#include "harness/toolkit_nvcc.hpp"
 #include "oracle/oracle.hpp"
-#include "support/toolkit_nvcc.hpp"
+#include "support/text.hpp"
 
 #include <map>
 

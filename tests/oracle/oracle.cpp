@@ -1,9 +1,9 @@
 #include "oracle/oracle.hpp"
 
-#include "base/diagnostics.hpp"
-#include "base/text.hpp"
-#include "compile/ptx.hpp"
-#include "support/toolkit_nvcc.hpp"
+#include "harness/toolkit_nvcc.hpp"
+#include "image/ptx.hpp"
+#include "model/diagnostics.hpp"
+#include "support/text.hpp"
 
 #include <fnmatch.h>
 #include <regex.h>

@@ -2,7 +2,7 @@
 // cukiln, or else an error or a warning that tests/oracle/diagnosed expects.
 #pragma once
 
-#include "support/support.hpp"
+#include "harness/support.hpp"
 
 #include <set>
 

@@ -1,5 +1,5 @@
-#include "base/text.hpp"
 #include "oracle/oracle.hpp"
+#include "support/text.hpp"
 
 #include <random>
 

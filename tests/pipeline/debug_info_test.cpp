@@ -1,6 +1,6 @@
-#include "base/elf.hpp"
 #include "fake_driver/fake_driver.hpp"
-#include "support/support.hpp"
+#include "harness/support.hpp"
+#include "support/elf.hpp"
 
 #include <set>
 

@@ -1,6 +1,6 @@
 // What is restored, what is asked, and what counts as the same output.
 
-#include "support/tuning.hpp"
+#include "harness/tuning.hpp"
 #include "tune/closeness.hpp"
 
 #include <bit>

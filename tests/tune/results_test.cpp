@@ -1,8 +1,8 @@
 // What lasts from one run to the next, however the first one ends.
 
 #include "cache/store.hpp"
-#include "support/faults.hpp"
-#include "support/tuning.hpp"
+#include "harness/faults.hpp"
+#include "harness/tuning.hpp"
 
 #include <unistd.h>
 

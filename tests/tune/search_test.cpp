@@ -1,6 +1,6 @@
 #include "tune/search.hpp"
 
-#include "support/support.hpp"
+#include "harness/support.hpp"
 
 #include <algorithm>
 #include <cmath>

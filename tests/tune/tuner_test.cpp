@@ -1,6 +1,6 @@
 // Stating candidates, and searching them.
 
-#include "support/tuning.hpp"
+#include "harness/tuning.hpp"
 
 #include <algorithm>
 #include <cmath>

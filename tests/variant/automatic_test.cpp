@@ -1,8 +1,8 @@
 // LoaderOptions::specialise.
 
-#include "base/text.hpp"
 #include "fake_driver/fake_driver.hpp"
-#include "support/support.hpp"
+#include "harness/support.hpp"
+#include "support/text.hpp"
 
 #include <thread>
 

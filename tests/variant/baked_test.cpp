@@ -2,9 +2,9 @@
 
 #include <cukiln/cukiln.h>
 
-#include "compile/ptx.hpp"
 #include "fake_driver/fake_driver.hpp"
-#include "support/support.hpp"
+#include "harness/support.hpp"
+#include "image/ptx.hpp"
 
 using namespace cukiln;
 

@@ -1,8 +1,8 @@
 // The tokeniser, the splitter and the reachability pass, each without a compiler.
 
-#include "base/text.hpp"
-#include "support/skipping.hpp"
-#include "support/support.hpp"
+#include "harness/skipping.hpp"
+#include "harness/support.hpp"
+#include "support/text.hpp"
 
 #include <array>
 #include <random>

@@ -1,6 +1,6 @@
-#include "worker/scan.hpp"
+#include "worker/source/scan.hpp"
 
-#include "support/support.hpp"
+#include "harness/support.hpp"
 
 using Names = std::vector<std::string>;
 

@@ -1,5 +1,5 @@
-#include "base/text.hpp"
 #include "bench.hpp"
+#include "support/text.hpp"
 
 namespace bench {
 

@@ -1,9 +1,9 @@
 #include <cukiln/cukiln.h>
 #include <cukiln/eigen.hpp>
 
-#include "base/library.hpp"
 #include "bench.hpp"
 #include "driver/memory.hpp"
+#include "support/library.hpp"
 
 #include <cstdlib>
 

@@ -1,10 +1,10 @@
 // The ways from a live context to a kernel that can be launched.
 
-#include "base/library.hpp"
-#include "base/text.hpp"
 #include "bench.hpp"
-#include "compile/toolchain.hpp"
 #include "driver/context.hpp"
+#include "support/library.hpp"
+#include "support/text.hpp"
+#include "toolchain/toolchain.hpp"
 
 #include <fstream>
 #include <thread>

@@ -3,10 +3,10 @@
 // With `tune [ROW...]` it measures tuning, beside Kernel Tuner.
 // With other arguments it takes one measurement, which is how each gets a new process.
 
-#include "base/text.hpp"
 #include "bench.hpp"
 #include "cache/store.hpp"
 #include "driver/context.hpp"
+#include "support/text.hpp"
 
 #include <cstdio>
 #include <fstream>

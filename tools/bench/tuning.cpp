@@ -2,9 +2,9 @@
 
 #include <cukiln/tuner.hpp>
 
-#include "base/text.hpp"
 #include "bench.hpp"
 #include "driver/api.hpp"
+#include "support/text.hpp"
 
 #include <iostream>
 #include <map>

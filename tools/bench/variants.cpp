@@ -1,10 +1,10 @@
 // Times kernels that specialise by themselves beside nvcc's build of the same file. Each list is a
 // JSON file like kernels/bench/everyday.json; docs/variants.md has the format.
 
-#include "base/hash.hpp"
-#include "base/text.hpp"
 #include "bench.hpp"
 #include "c/tags.hpp"
+#include "support/hash.hpp"
+#include "support/text.hpp"
 
 #include <nlohmann/json.hpp>
 

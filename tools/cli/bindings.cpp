@@ -1,14 +1,14 @@
 #include <cukiln/loader.hpp>
 
-#include "base/files.hpp"
-#include "base/text.hpp"
-#include "base/type_name.hpp"
 #include "commands.hpp"
-#include "compile/flags.hpp"
-#include "compile/option_table.hpp"
 #include "generate.hpp"
 #include "host_names.hpp"
-#include "pipeline/recipe.hpp"
+#include "model/option_table.hpp"
+#include "model/type_name.hpp"
+#include "options/flags.hpp"
+#include "recipe/recipe.hpp"
+#include "support/files.hpp"
+#include "support/text.hpp"
 
 #include <algorithm>
 #include <iostream>

@@ -1,10 +1,10 @@
 #include "bundle_sources.hpp"
 
-#include "base/text.hpp"
-#include "compile/toolchain.hpp"
-#include "pipeline/bundle/local_files.hpp"
-#include "pipeline/bundle/match.hpp"
-#include "pipeline/bundle/words.hpp"
+#include "bundle/local_files.hpp"
+#include "bundle/match.hpp"
+#include "bundle/words.hpp"
+#include "support/text.hpp"
+#include "toolchain/toolchain.hpp"
 #include "worker/host_code/macros.hpp"
 
 #include <algorithm>

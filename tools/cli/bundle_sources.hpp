@@ -1,6 +1,6 @@
 #pragma once
 
-#include "pipeline/recipe.hpp"
+#include "recipe/recipe.hpp"
 
 #include <set>
 

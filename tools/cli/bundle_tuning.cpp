@@ -1,6 +1,6 @@
 #include "bundle_tuning.hpp"
 
-#include "pipeline/bundle/words.hpp"
+#include "bundle/words.hpp"
 #include "tune/inputs.hpp"
 #include "tune/shelf.hpp"
 #include "tune/space.hpp"

@@ -1,9 +1,9 @@
-#include "base/archive.hpp"
-#include "base/text.hpp"
 #include "cache/manifest.hpp"
 #include "cache/settings.hpp"
 #include "cache/upkeep.hpp"
 #include "commands.hpp"
+#include "support/archive.hpp"
+#include "support/text.hpp"
 
 #include <unistd.h>
 
@@ -78,7 +78,7 @@ int verify(const std::vector<StoredFile>& files) {
 int shrink(const Store& store, std::uint64_t limit) {
   const Removed removed = trim(store, limit);
   std::cout << fmt::format("removed {} files, {}\n", removed.files, size_text(removed.bytes));
-  for (const StoredFile& file : survey(store)) {
+  for (const StoredFile& file : stored_files(store)) {
     if (file.bytes > limit &&
         ::access(file.path.substr(0, file.path.rfind('/')).c_str(), W_OK) != 0)
       throw Error(fmt::format("cannot remove {}: {}", file.path, error_text(errno)));
@@ -98,7 +98,7 @@ int cache(const std::string& action, const std::string& size) {
     const std::uint64_t usual = settings.size_limit == 0 ? ~std::uint64_t{0} : settings.size_limit;
     return shrink(store, size.empty() ? usual : parse_size(size, "--size"));
   }
-  const std::vector<StoredFile> files = survey(store);
+  const std::vector<StoredFile> files = stored_files(store);
   if (action == "verify") return verify(files);
   action == "list" ? list(store, files) : stats(settings, files);
   return success;

@@ -1,13 +1,13 @@
 #include <cukiln/loader.hpp>
 
-#include "base/files.hpp"
-#include "base/limits.hpp"
-#include "base/text.hpp"
 #include "commands.hpp"
-#include "compile/gencode.hpp"
-#include "compile/options.hpp"
 #include "driver/context.hpp"
+#include "options/gencode.hpp"
+#include "options/options.hpp"
 #include "pipeline/pipeline.hpp"
+#include "support/files.hpp"
+#include "support/limits.hpp"
+#include "support/text.hpp"
 
 #include <nlohmann/json.hpp>
 

@@ -1,12 +1,12 @@
 #include <cukiln/cukiln.hpp>
 
-#include "base/text.hpp"
 #include "cache/remote.hpp"
 #include "cache/settings.hpp"
 #include "cache/store.hpp"
 #include "commands.hpp"
-#include "compile/toolchain.hpp"
 #include "driver/context.hpp"
+#include "support/text.hpp"
+#include "toolchain/toolchain.hpp"
 
 #include <sys/stat.h>
 #include <unistd.h>

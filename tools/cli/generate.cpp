@@ -1,8 +1,8 @@
 #include "generate.hpp"
 
-#include "base/files.hpp"
-#include "base/text.hpp"
 #include "commands.hpp"
+#include "support/files.hpp"
+#include "support/text.hpp"
 
 #include <algorithm>
 

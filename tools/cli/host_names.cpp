@@ -2,8 +2,8 @@
 
 #include <cukiln/error.hpp>
 
-#include "base/keywords.hpp"
-#include "base/type_name.hpp"
+#include "model/type_name.hpp"
+#include "support/keywords.hpp"
 
 namespace cukiln::cli {
 

@@ -2,7 +2,7 @@
 
 #include <cukiln/error.hpp>
 
-#include "compile/option_table.hpp"
+#include "model/option_table.hpp"
 
 #include <CLI/CLI.hpp>
 

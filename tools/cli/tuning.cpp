@@ -1,5 +1,5 @@
-#include "base/text.hpp"
 #include "commands.hpp"
+#include "support/text.hpp"
 #include "tune/progress.hpp"
 #include "tune/shelf.hpp"
 

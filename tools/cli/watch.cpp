@@ -1,10 +1,10 @@
-#include "base/diagnostics.hpp"
-#include "base/file_watcher.hpp"
-#include "base/text.hpp"
 #include "commands.hpp"
-#include "compile/options.hpp"
+#include "model/diagnostics.hpp"
+#include "options/options.hpp"
 #include "pipeline/pipeline.hpp"
-#include "pipeline/search.hpp"
+#include "recipe/search.hpp"
+#include "support/file_watcher.hpp"
+#include "support/text.hpp"
 
 #include <iostream>
 

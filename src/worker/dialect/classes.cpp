@@ -1,7 +1,7 @@
 #include "worker/dialect/classes.hpp"
 
-#include "base/text.hpp"
-#include "worker/messages.hpp"
+#include "support/text.hpp"
+#include "worker/compiler/messages.hpp"
 
 #include <utility>
 

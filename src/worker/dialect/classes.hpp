@@ -1,7 +1,7 @@
 // Where NVRTC lays out a class otherwise than g++ does.
 #pragma once
 
-#include "base/diagnostics.hpp"
+#include "model/diagnostics.hpp"
 #include "worker/dialect/gnu_syntax.hpp"
 
 namespace cukiln::detail {

@@ -1,9 +1,9 @@
 #include "worker/dialect/dialect.hpp"
 
-#include "base/text.hpp"
+#include "support/text.hpp"
+#include "worker/compiler/messages.hpp"
 #include "worker/dialect/host_macros.hpp"
 #include "worker/dialect/stand_ins.hpp"
-#include "worker/messages.hpp"
 
 namespace cukiln::detail {
 namespace {
@@ -41,7 +41,7 @@ bool is_supplied_type(std::string_view name) {
 
 }  // namespace
 
-Dialect Dialect::supplying(std::string_view log, const Findings& found) const {
+Dialect Dialect::supplying(std::string_view log, const SourceFacts& found) const {
   Dialect more = *this;
   if (prelude && found.has_generic_pow) more.supplied.emplace("cukiln/detail/own_pow.h");
   for (const LogEntry& entry : parse_log(log)) {
@@ -96,7 +96,7 @@ Dialect Dialect::withholding(std::string_view log) const {
 }
 
 std::vector<Dialect> Dialect::retreats(const std::vector<LogEntry>& errors,
-                                       const Findings& found) const {
+                                       const SourceFacts& found) const {
   bool clashes = !withheld.empty();
   Likeness::Set used = found.used;
   for (const LogEntry& entry : errors) {

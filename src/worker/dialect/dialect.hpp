@@ -3,7 +3,7 @@
 // usual dialect, and its errors tell what to change.
 #pragma once
 
-#include "base/diagnostics.hpp"
+#include "model/diagnostics.hpp"
 #include "worker/dialect/gnu_syntax.hpp"
 #include "worker/dialect/lineage.hpp"
 
@@ -26,7 +26,7 @@ struct Likeness {
 };
 
 /// What the rewriter has seen in the user's files, in any branch of their #if lines.
-struct Findings {
+struct SourceFacts {
   Likeness::Set used{};
   bool borrows_cxx20 = false;
   bool tests_counter = false;
@@ -68,12 +68,12 @@ struct Dialect {
   bool operator==(const Dialect&) const = default;
 
   /// With what the log shows to be missing.
-  [[nodiscard]] Dialect supplying(std::string_view log, const Findings& found) const;
+  [[nodiscard]] Dialect supplying(std::string_view log, const SourceFacts& found) const;
   /// Without the names that it shows to clash with the user's own.
   [[nodiscard]] Dialect withholding(std::string_view log) const;
   /// What else might compile, the most like nvcc first.
   [[nodiscard]] std::vector<Dialect> retreats(const std::vector<LogEntry>& errors,
-                                              const Findings& found) const;
+                                              const SourceFacts& found) const;
   /// After a retreat has compiled: those that give up only a part of what it did.
   [[nodiscard]] std::vector<Dialect> advances() const;
   /// For a warning, how it is unlike nvcc; empty if it is not.

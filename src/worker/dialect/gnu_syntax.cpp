@@ -1,6 +1,6 @@
 #include "worker/dialect/gnu_syntax.hpp"
 
-#include "base/text.hpp"
+#include "support/text.hpp"
 
 #include <array>
 

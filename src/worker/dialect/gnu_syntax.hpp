@@ -1,7 +1,7 @@
 // Turns what g++ accepts beyond standard C++ into what NVRTC reads the same way.
 #pragma once
 
-#include "worker/dialect/edits.hpp"
+#include "worker/source/edits.hpp"
 
 #include <optional>
 #include <set>

@@ -1,6 +1,6 @@
 #include "worker/dialect/host_macros.hpp"
 
-#include "base/text.hpp"
+#include "support/text.hpp"
 
 #include <algorithm>
 #include <unordered_map>

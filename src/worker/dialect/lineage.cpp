@@ -1,6 +1,6 @@
 #include "worker/dialect/lineage.hpp"
 
-#include "base/text.hpp"
+#include "support/text.hpp"
 
 namespace cukiln::detail {
 

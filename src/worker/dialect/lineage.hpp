@@ -3,7 +3,7 @@
 // from it move into its tail padding.
 #pragma once
 
-#include "worker/dialect/edits.hpp"
+#include "worker/source/edits.hpp"
 
 #include <set>
 

@@ -1,6 +1,6 @@
 #include "worker/dialect/literals.hpp"
 
-#include "base/text.hpp"
+#include "support/text.hpp"
 
 #include <charconv>
 #include <codecvt>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "worker/dialect/edits.hpp"
+#include "worker/source/edits.hpp"
 
 namespace cukiln::detail {
 

@@ -1,6 +1,6 @@
 #include "worker/dialect/macro_stack.hpp"
 
-#include "base/text.hpp"
+#include "support/text.hpp"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "worker/dialect/rewriter.hpp"
 
-#include "base/text.hpp"
+#include "support/text.hpp"
 #include "worker/dialect/host_macros.hpp"
 #include "worker/dialect/literals.hpp"
 #include "worker/dialect/stand_ins.hpp"
@@ -170,14 +170,13 @@ void Rewriter::learn(const TokenRun& tokens, bool is_library) {
       learn_directive(TokenRun(tokenise(text.substr(1), false)), is_library);
       continue;
     }
-    findings_.borrows_cxx20 |= is_cxx20(tokens, at);
+    facts_.borrows_cxx20 |= is_cxx20(tokens, at);
     if (!tokens.is_name(at)) continue;
-    findings_.used[Likeness::types] |= depends_on_host_types(text);
-    findings_.has_inline_macro_stack |=
-        text == "_Pragma" && contains(tokens[at + 2].text, "_macro");
-    if (!is_library) findings_.lineage.learn(tokens, at);
+    facts_.used[Likeness::types] |= depends_on_host_types(text);
+    facts_.has_inline_macro_stack |= text == "_Pragma" && contains(tokens[at + 2].text, "_macro");
+    if (!is_library) facts_.lineage.learn(tokens, at);
     if (is_library || !is_redirected(text)) continue;
-    findings_.has_generic_pow |= declares_generic_pow(tokens, at);
+    facts_.has_generic_pow |= declares_generic_pow(tokens, at);
     const bool is_imported = tokens[at - 1] == "::" && tokens[at + 1] == ";" &&
                              tokens[at - 2] != "using" &&
                              !(tokens[at - 2] == "std" && tokens[at - 4] != "cuda");
@@ -200,9 +199,9 @@ void Rewriter::learn_directive(const TokenRun& words, bool is_library) {
     return !is_library && (word == "__" || reserved_pasters_.contains(word.text));
   };
   for (std::size_t at = 1; contains(words[0].text, "if") && at < words.size(); ++at) {
-    findings_.used[Likeness::macros] |= find_host_macro(words[at].text).has_value();
-    findings_.tests_counter |= words[at] == "__COUNTER__" && !is_library;
-    findings_.tests_pasted_name |= pastes_reserved(words[at]);
+    facts_.used[Likeness::macros] |= find_host_macro(words[at].text).has_value();
+    facts_.tests_counter |= words[at] == "__COUNTER__" && !is_library;
+    facts_.tests_pasted_name |= pastes_reserved(words[at]);
   }
   if (words[0] != "define") return;
   if (is_redirected(words[1].text)) own_functions_.emplace(words[1].text);
@@ -218,7 +217,7 @@ void Rewriter::rename(const TokenRun& tokens, Edits& edits) {
   for (std::size_t at = 0; dialect_.has(Likeness::macros) && at < tokens.size(); ++at) {
     if (!tokens.is_name(at) || !is_renamed(tokens[at].text)) continue;
     edits.insert_before(tokens[at].text, std::string(host_prefix));
-    findings_.used[Likeness::macros] = true;
+    facts_.used[Likeness::macros] = true;
   }
 }
 
@@ -240,7 +239,7 @@ void Rewriter::rewrite_code(const TokenRun& tokens, const File& file, Edits& edi
         is_unqualified(tokens, at) && is_call(tokens, at))
       edits.replace(text, fmt::format("{}{}", call_prefix, text));
   }
-  findings_.used[Likeness::syntax] |= edits.count() != before;
+  facts_.used[Likeness::syntax] |= edits.count() != before;
 }
 
 void Rewriter::rewrite_directive(std::string_view text, const File& file, Edits& edits) {
@@ -252,7 +251,7 @@ void Rewriter::rewrite_directive(std::string_view text, const File& file, Edits&
   if (words[0] == "define") rewrite_code(words.from(macro_body(words)), file, inner);
   if (const std::size_t before = inner.count(); dialect_.has(Likeness::syntax)) {
     answer_feature_tests(words, inner);
-    findings_.used[Likeness::syntax] |= inner.count() != before;
+    facts_.used[Likeness::syntax] |= inner.count() != before;
   }
   // The head of a macro may have names beyond ASCII too.
   if (dialect_.has(Likeness::syntax) && (changes_macro || contains(words[0].text, "if")))
@@ -265,7 +264,7 @@ void Rewriter::rewrite_directive(std::string_view text, const File& file, Edits&
                                                         : MacroStacks::pop(name);
     const auto lines = static_cast<std::size_t>(std::ranges::count(text, '\n'));
     edits.replace(text, step + std::string(lines, '\n'));
-    findings_.used[Likeness::syntax] = true;
+    facts_.used[Likeness::syntax] = true;
   } else if (inner.count() != 0) {
     edits.replace(text, inner.apply());
   }
@@ -292,7 +291,7 @@ std::string_view Rewriter::serve(const std::string& path, std::string_view text,
   file = {.path = path, .before = std::string(text), .is_library = is_library};
   // First, so that the rest meets attributes in one form.
   file.plain = dialect_.has(Likeness::syntax) ? with_plain_attributes(text) : file.before;
-  findings_.used[Likeness::syntax] |= file.plain != text;
+  facts_.used[Likeness::syntax] |= file.plain != text;
   const std::vector<Token> tokens = tokenise(file.plain);
   learn(TokenRun(tokens), is_library);
   rewrite(file, tokens);

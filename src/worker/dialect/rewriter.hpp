@@ -19,7 +19,7 @@ public:
   /// A later file can change how an earlier one is spelled. Returns whether one did.
   bool refresh();
   /// Of the text that was served so far.
-  [[nodiscard]] const Findings& findings() const { return findings_; }
+  [[nodiscard]] const SourceFacts& facts() const { return facts_; }
 
   /// A line of directives, such as a host macro's, with only its words respelled.
   [[nodiscard]] std::string respell_words(std::string_view line) const;
@@ -53,7 +53,7 @@ private:
   const Dialect& dialect_;
   std::map<std::string, std::string, std::less<>> given_;
   std::map<std::string, File> files_;
-  Findings findings_;
+  SourceFacts facts_;
   /// Among the maths functions whose calls are redirected, those that the user declares.
   NameSet own_functions_;
   /// The macros with "__" as a word of their own, or that use such a macro.

@@ -1,6 +1,6 @@
 #include "worker/dialect/stand_ins.hpp"
 
-#include "base/text.hpp"
+#include "support/text.hpp"
 #include "worker/dialect/host_macros.hpp"
 
 #include <algorithm>

@@ -1,5 +1,5 @@
 // The headers that cukiln serves in the place of the host's. Each gives the macros of the real one,
-// and then includes its text, if it has any, from src/compile/headers.
+// and then includes its text, if it has any, from src/worker/dialect/headers.
 #pragma once
 
 #include "worker/dialect/rewriter.hpp"
@@ -10,7 +10,7 @@ namespace cukiln::detail {
 
 constexpr std::string_view header_folder = "/__cukiln__/include";
 
-/// A file of src/compile/headers, as it was built into the worker.
+/// A file of src/worker/dialect/headers, as it was built into the worker.
 std::optional<std::string_view> stored_header(std::string_view name);
 /// The type that a line of one declares, if it holds nothing else.
 std::string_view typedef_name(std::string_view line);

@@ -103,14 +103,14 @@ std::optional<std::string_view> Translator::virtual_file(std::string_view path) 
 std::string Translator::warnings() const {
   std::string log;
   if (!dialect_.nvcc_defaults) return log;
-  if (findings().tests_counter)
+  if (facts().tests_counter)
     log += "warning: an #if tests __COUNTER__, which is defined only under nvcc\n";
-  if (findings().tests_pasted_name) {
+  if (facts().tests_pasted_name) {
     log +=
         "warning: an #if makes a reserved name with ##. If that is a macro of the host, such as "
         "__linux__, it is defined only under nvcc: write it out\n";
   }
-  if (const std::string_view base = findings().lineage.unstable_base();
+  if (const std::string_view base = facts().lineage.unstable_base();
       dialect_.standard < 20 && dialect_.compiled_as >= 20 && !base.empty()) {
     log += fmt::format(
         "warning: the file has syntax of C++20 and is compiled as that, so a class that is built "

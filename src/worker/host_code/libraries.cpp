@@ -1,6 +1,6 @@
 #include "worker/host_code/libraries.hpp"
 
-#include "base/text.hpp"
+#include "support/text.hpp"
 
 #include <algorithm>
 

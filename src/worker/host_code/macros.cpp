@@ -1,6 +1,6 @@
 #include "worker/host_code/macros.hpp"
 
-#include "base/text.hpp"
+#include "support/text.hpp"
 
 #include <algorithm>
 #include <array>

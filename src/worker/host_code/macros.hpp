@@ -1,7 +1,7 @@
 // What each macro may stand for. Definitions from all branches of an #if count.
 #pragma once
 
-#include "worker/tokens.hpp"
+#include "worker/source/tokens.hpp"
 
 #include <string>
 #include <unordered_map>

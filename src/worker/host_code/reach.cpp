@@ -1,6 +1,6 @@
 #include "worker/host_code/reach.hpp"
 
-#include "base/text.hpp"
+#include "support/text.hpp"
 #include "worker/host_code/remedy.hpp"
 
 #include <algorithm>

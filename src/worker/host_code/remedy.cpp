@@ -1,6 +1,6 @@
 #include "worker/host_code/remedy.hpp"
 
-#include "worker/messages.hpp"
+#include "worker/compiler/messages.hpp"
 
 #include <algorithm>
 #include <span>

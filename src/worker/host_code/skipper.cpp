@@ -1,8 +1,8 @@
 #include "worker/host_code/skipper.hpp"
 
-#include "base/text.hpp"
+#include "support/text.hpp"
+#include "worker/compiler/messages.hpp"
 #include "worker/host_code/remedy.hpp"
-#include "worker/messages.hpp"
 
 #include <algorithm>
 

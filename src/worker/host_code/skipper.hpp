@@ -2,7 +2,7 @@
 // more has to go from the compiler's errors, so a file may take several compiles.
 #pragma once
 
-#include "base/diagnostics.hpp"
+#include "model/diagnostics.hpp"
 #include "worker/host_code/blank.hpp"
 #include "worker/host_code/libraries.hpp"
 #include "worker/host_code/namespaces.hpp"

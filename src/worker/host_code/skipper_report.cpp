@@ -1,9 +1,9 @@
 // What a Skipper tells the user: its refusals, its notes, and which diagnostics matter.
 
-#include "base/text.hpp"
+#include "support/text.hpp"
+#include "worker/compiler/messages.hpp"
 #include "worker/host_code/remedy.hpp"
 #include "worker/host_code/skipper.hpp"
-#include "worker/messages.hpp"
 
 #include <algorithm>
 

@@ -1,0 +1,106 @@
+#include "worker/files/adapt.hpp"
+
+#include <cukiln/error.hpp>
+
+#include "support/text.hpp"
+
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <array>
+
+namespace cukiln::detail {
+namespace {
+
+struct Patch {
+  /// A pattern for the end of the path.
+  std::string_view path_end;
+  std::string_view from;
+  std::string_view to;
+};
+
+constexpr std::string_view own_integers = "\n#  include <cstdint>\n#el";
+constexpr std::string_view host_integers =
+    "\n#endif\n#include \"/__cukiln__/include/cstdint\"\n#if 1\n#el";
+
+constexpr auto patches = std::to_array<Patch>({
+    // The toolkit has integers of its own for NVRTC, which are not the host's.
+    {"cuda/std/cstdint", own_integers, host_integers},
+    {"cuda/std/__cuda/cstdint_prelude.h", own_integers, host_integers},
+    {"/cuda_*_helpers.h", "\ntypedef unsigned long long uint64_t;\ntypedef uint64_t   ",
+     "\ntypedef unsigned __CK_LONG uint64_t;\ntypedef uint64_t   "},
+    {"cuda/std/*ctime*", "using time_t = long long int;", "using time_t = __CK_LONG;"},
+    {"cuda/std/cfloat", "\n#  include <cfloat>\n",
+     "\n#endif\n#include \"/__cukiln__/include/cfloat\"\n#if 0\n"},
+    {"cuda/std/*climits*", " LONG_MAX  LLONG_MAX", " LONG_MAX 0x7fffffffffffffffL"},
+    {"cuda/std/*climits*", " ULONG_MAX ULLONG_MAX", " ULONG_MAX 0xffffffffffffffffUL"},
+    {"cuda/std/*climits*", " ULLONG_MAX 0xffffffffffffffffUL\n",
+     " ULLONG_MAX 0xffffffffffffffffULL\n"},
+    // NVRTC refuses even the declaration of a function that is for the host only.
+    {"thrust/complex.h", "_CCCL_HOST operator", "_CCCL_HOST_DEVICE operator"},
+    {"thrust/complex.h", "\n_CCCL_HOST std::", "\n_CCCL_HOST_DEVICE std::"},
+    {"thrust/complex.h", "\n_CCCL_HOST ::std::", "\n_CCCL_HOST_DEVICE ::std::"},
+    // CuTe has a TMA descriptor of its own for NVRTC, which is aligned otherwise than the host's.
+    {"cute/arch/copy_sm90_desc.hpp", "#if !defined(__CUDACC_RTC__)\n#include <cuda.h>",
+     "#if 1\n#include <cuda.h>"},
+    {"cute/arch/copy_sm90_desc.hpp", " && !defined(__CUDACC_RTC__)\n  using TmaDescriptor",
+     "\n  using TmaDescriptor"},
+    // It asks the processor, in a function that -default-device compiles for the GPU.
+    {"Eigen/src/Core/util/Memory.h", "#if !defined(EIGEN_NO_CPUID)", "#if 0"},
+    // Host-only statics. Under -default-device they become device variables, which cannot have
+    // constructors that run.
+    {"Eigen/src/Core/products/GeneralBlockPanelKernel.h", "static CacheSizes m_cacheSizes;",
+     "CacheSizes m_cacheSizes;"},
+    {"Eigen/src/Core/util/IndexedViewHelper.h", "> > lastp1(last+fix<1>());",
+     "> > lastp1(last, {});"},
+    {"Eigen/src/Core/util/IndexedViewHelper.h", "end  = Eigen::lastp1;", "end(Eigen::last, {});"},
+    {"Eigen/src/Core/util/SymbolicIndex.h", "  AddExpr(const Arg0& arg0, const Arg1& arg1) :",
+     "  constexpr AddExpr(const Arg0& arg0, const Arg1& arg1) :"},
+    {"Eigen/src/Core/util/SymbolicIndex.h", "  SymbolExpr() {}", "  constexpr SymbolExpr() {}"},
+    {"Eigen/src/Core/util/SymbolicIndex.h", "  ValueExpr() {}", "  constexpr ValueExpr() {}"},
+    {"Eigen/src/Core/util/IndexedViewHelper.h", "{ all_t() {} }", "{ constexpr all_t() {} }"},
+});
+
+void check_encoding(const std::string& path, std::string_view bytes) {
+  const auto zero = bytes.find('\0');
+  const bool marked = bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF");
+  if (zero == std::string_view::npos && !marked) return;
+  const auto zeros_at = [&](std::size_t a, std::size_t b) {
+    return b < bytes.size() && bytes[a] == '\0' && bytes[b] == '\0';
+  };
+  if (marked || zeros_at(0, 2) || zeros_at(1, 3)) {
+    throw CompileError(fmt::format("{} is encoded as {}: save it as UTF-8", path,
+                                   zeros_at(2, 3) || zeros_at(0, 1) ? "UTF-32" : "UTF-16"));
+  }
+  throw CompileError(fmt::format("{} is not source text: line {} holds a zero byte", path,
+                                 1 + std::ranges::count(bytes.substr(0, zero), '\n')));
+}
+
+/// g++ ends a line at a lone carriage return, and joins two where blanks follow the backslash.
+void mend_line_ends(std::string& text) {
+  for (auto at = text.find('\r'); at != std::string::npos; at = text.find('\r', at + 1)) {
+    if (text[at + 1] != '\n') text[at] = '\n';
+  }
+  std::size_t kept = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if ((text[kept++] = text[at]) != '\\') continue;
+    const auto end = text.find_first_not_of(" \t", at + 1);
+    if (end < text.size() && (text[end] == '\n' || text[end] == '\r')) at = end - 1;
+  }
+  text.resize(kept);
+}
+
+}  // namespace
+
+std::string adapt(const std::string& path, std::string bytes) {
+  check_encoding(path, bytes);
+  if (bytes.starts_with("\xEF\xBB\xBF")) bytes.erase(0, 3);
+  mend_line_ends(bytes);
+  for (const Patch& patch : patches) {
+    if (::fnmatch(fmt::format("*{}", patch.path_end).c_str(), path.c_str(), 0) == 0)
+      bytes = replace_all(bytes, patch.from, patch.to);
+  }
+  return bytes;
+}
+
+}  // namespace cukiln::detail

@@ -1,0 +1,230 @@
+#include "worker/reflect/signatures.hpp"
+
+#include "model/call.hpp"
+#include "model/type_name.hpp"
+#include "worker/dialect/stand_ins.hpp"
+#include "worker/unit/probes.hpp"
+
+#include <algorithm>
+
+namespace cukiln::detail {
+namespace {
+
+using Answers = std::map<std::string, std::string>;
+
+// Slots are reserved before headers are read, at 0.15 ms each. Names past them take another pass.
+constexpr std::size_t slots_for_headers = 16;
+
+std::string address_type(std::string_view name) {
+  return fmt::format("decltype({}{})", is_instance_signature(name) ? "" : "&",
+                     kernel_expression(name));
+}
+
+std::optional<std::vector<DeviceTypeInfo>> answer(const Answers& answers,
+                                                  const std::string& probe) {
+  const auto found = answers.find(probe);
+  return found == answers.end() ? std::nullopt : read_slot(found->second);
+}
+
+/// The types that `answers` has for `function`, if they agree with what the image says of `kernel`.
+std::optional<std::vector<DeviceTypeInfo>> types_of(const KernelRecord& kernel,
+                                                    const Answers& answers,
+                                                    const std::string& function) {
+  auto types = answer(answers, probe_parameters(function)).value_or(std::vector<DeviceTypeInfo>());
+  for (std::size_t i = types.size(); i < kernel.params.size(); ++i) {
+    const auto one = answer(answers, probe_parameter(function, i));
+    if (!one || one->size() != 1) return std::nullopt;
+    types.push_back(one->front());
+  }
+  const auto agree = [](const DeviceTypeInfo& probed, const DeviceTypeInfo& image) {
+    const bool floating = probed.front().kind == TypeKind::floating;
+    return probed.front().size == image.front().size &&
+           (image.front().kind == TypeKind::unknown ||
+            floating == (image.front().kind == TypeKind::floating));
+  };
+  if (!std::ranges::equal(types, kernel.params, agree)) return std::nullopt;
+  return types;
+}
+
+void take_type(VariableRecord& variable, const Answers& answers) {
+  for (const bool may_be_managed : {true, false}) {
+    const auto types = answer(answers, probe_variable(variable.name, may_be_managed));
+    if (types && types->size() == 1) variable.type = types->front().front();
+  }
+}
+
+}  // namespace
+
+Pass Signatures::first_pass() {
+  Scan main_file;
+  main_file.add(unit_.job().source);
+  const auto instances = unit_.job().instances();
+  const std::size_t slots = instances.size() + main_file.kernels.size() +
+                            main_file.variables.size() +
+                            (contains(unit_.job().source, "include") ? slots_for_headers : 0);
+  return {.slots = slots + 1, .probes = [this, instances, slots] {
+            scan_ = {};
+            const std::vector<std::string_view> texts = unit_.user_texts();
+            for (const std::string_view text : texts) scan_.learn_macros(text);
+            for (const std::string_view text : texts) scan_.add(text);
+            std::vector<std::string> probes;
+            probes.reserve(instances.size());
+            for (const auto& name : instances)
+              probes.push_back(probe_parameters(address_type(name)));
+            for (const auto& [name, definitions] : scan_.kernels) {
+              if (definitions.size() == 1 && !scan_.templates.contains(name)) {
+                probes.push_back(probe_parameters(address_type("::" + name)));
+              }
+            }
+            for (const auto& name : scan_.variables)
+              probes.push_back(probe_variable(name, scan_.managed.contains(name)));
+            probes.resize(std::min(probes.size(), slots));
+            return members_.after(std::move(probes), unit_);
+          }};
+}
+
+std::vector<Signatures::Spelling> Signatures::spellings(const KernelRecord& kernel,
+                                                        const Artifact& artifact) const {
+  const auto others_named = [&](std::string_view name) {
+    return std::ranges::any_of(artifact.kernels, [&](const KernelRecord& other) {
+      return &other != &kernel && other.name == name;
+    });
+  };
+  std::vector<Spelling> ways;
+  for (const auto& [expression, symbol] : artifact.instances) {
+    if (symbol == kernel.symbol) ways.push_back({kernel.name, address_type(expression), true});
+  }
+  const SymbolName parsed = parse_symbol(kernel.symbol);
+  if (parsed.name != kernel.symbol) {
+    if (!others_named(kernel.name))
+      ways.push_back({kernel.name, address_type("::" + parsed.name), true});
+    if (!parsed.params) return ways;
+    const std::string params =
+        replace_all(join(*parsed.params, ", "), " restrict", " __restrict__");
+    ways.push_back({kernel.name, fmt::format("void (*)({})", params), true});
+    return ways;
+  }
+  // The symbol of an extern "C" kernel tells neither its namespace nor which overload it is.
+  std::set<std::string> scopes = scan_.namespaces;
+  scopes.emplace();
+  for (const std::string& scope : scopes) {
+    const std::string name = scope + kernel.symbol;
+    const auto scanned = scan_.kernels.find(name);
+    const bool found = scanned != scan_.kernels.end();
+    if (!others_named(name)) ways.push_back({name, address_type("::" + name), found});
+    for (const std::string& params : found ? scanned->second : std::vector<std::string>()) {
+      ways.push_back(
+          {name, fmt::format("decltype(static_cast<void (*)({})>(&::{}))", params, name), false});
+    }
+  }
+  return ways;
+}
+
+void Signatures::take_answers(Artifact& artifact, const Answers& answers, bool all_asked) const {
+  // C++ kernels go first, so that an extern "C" one can be told from those that overload it.
+  for (const bool mangled : {true, false}) {
+    for (KernelRecord& kernel : artifact.kernels) {
+      if (kernel.described || kernel.symbol.starts_with("_Z") != mangled) continue;
+      std::optional<KernelRecord> found;
+      bool unanimous = all_asked;
+      for (const Spelling& way : spellings(kernel, artifact)) {
+        auto types = types_of(kernel, answers, way.type);
+        const auto is_overload = [&](const KernelRecord& other) {
+          return other.described && other.name == way.name && other.params == types;
+        };
+        if (!types || (!way.certain && std::ranges::any_of(artifact.kernels, is_overload)))
+          continue;
+        unanimous = way.certain || (unanimous && (!found || found->params == *types));
+        found = {.name = way.name, .params = std::move(*types)};
+        if (way.certain) break;
+      }
+      if (!found || !unanimous) continue;
+      kernel.name = std::move(found->name);
+      kernel.params = std::move(found->params);
+      kernel.described = true;
+    }
+  }
+}
+
+void Signatures::describe(const PassResult& first, Artifact& artifact) {
+  const auto instances = unit_.job().instances();
+  for (std::size_t i = 0; i < instances.size(); ++i) {
+    artifact.instances[instances[i]] = first.output.lowered[i];
+  }
+  artifact.templates.assign(scan_.templates.begin(), scan_.templates.end());
+  for (KernelRecord& kernel : artifact.kernels) kernel.described = false;
+  take_answers(artifact, first.answers, false);
+  artifact.shapes = members_.read(first.answers);
+  for (KernelRecord& kernel : artifact.kernels)
+    kernel.described = kernel.described || kernel.params.empty();
+  for (VariableRecord& variable : artifact.variables) {
+    take_type(variable, first.answers);
+    const auto unmarked = scan_.unmarked.find(variable.name);
+    if (unmarked != scan_.unmarked.end() && unmarked->second &&
+        !scan_.variables.contains(variable.name))
+      variable.type.is_const = true;
+  }
+  ask_again(artifact);
+  for (KernelRecord& kernel : artifact.kernels) {
+    const auto names = scan_.param_names.find(kernel.name.substr(0, kernel.name.find('<')));
+    if (names != scan_.param_names.end() && names->second.size() == kernel.params.size())
+      kernel.param_names = names->second;
+  }
+}
+
+bool Signatures::in_doubt(const VariableRecord& variable) const {
+  // A function's own static is a device variable under nvcc too.
+  if (!variable.used || variable.type.is_const || variable.symbol.starts_with("_ZZ")) return false;
+  // The compiler makes tables of its own, and numbers them after a dollar sign.
+  return (variable.type.kind == TypeKind::unknown && !contains(variable.name, "$")) ||
+         scan_.unmarked.contains(variable.name);
+}
+
+/// One probe for each parameter, since a whole list may be too long to demangle.
+void Signatures::ask_again(Artifact& artifact) {
+  std::vector<std::string> probes;
+  for (const KernelRecord& kernel : artifact.kernels) {
+    if (kernel.described) continue;
+    for (const Spelling& way : spellings(kernel, artifact)) {
+      for (std::size_t i = 0; i < kernel.params.size(); ++i)
+        probes.push_back(probe_parameter(way.type, i));
+    }
+  }
+  for (const VariableRecord& variable : artifact.variables) {
+    if (in_doubt(variable)) probes.push_back(probe_constness(variable.name));
+  }
+  PassResult second = ask(probes, artifact);
+  take_answers(artifact, second.answers, true);
+
+  // The types come last, as one that has no name spoils every answer of its pass.
+  probes.clear();
+  for (VariableRecord& variable : artifact.variables) {
+    const std::string probe = probe_constness(variable.name);
+    const auto plain = in_doubt(variable) ? answer(second.answers, probe) : std::nullopt;
+    if (!plain) continue;
+    variable.type.is_const = plain->at(0).front().is_const;
+    if (contains(second.remarks[probe], "__ck_marked")) {
+      if (variable.type.kind == TypeKind::unknown)
+        probes.push_back(probe_variable(variable.name, true));
+    } else if (!variable.type.is_const) {
+      host_variables_.insert(variable.symbol);
+    }
+  }
+  const Answers types = ask(probes, artifact).answers;
+  for (VariableRecord& variable : artifact.variables) take_type(variable, types);
+}
+
+PassResult Signatures::ask(const std::vector<std::string>& probes, Artifact& artifact) {
+  if (probes.empty()) return {};
+  // 265 and 330 are the errors for a private member, which is worth a look all the same.
+  PassResult result = run_pass(
+      unit_, {.flags = {"--fdevice-syntax-only", "-D__CK_NO_IMAGE", "--diag-suppress=265,330",
+                        fmt::format("--pre-include={}/cukiln/detail/marks.h", header_folder)},
+              .slots = probes.size() + 1,
+              .probes = [&] { return members_.after(probes, unit_); },
+              .plain_warnings = true});
+  artifact.shapes.merge(members_.read(result.answers));
+  return result;
+}
+
+}  // namespace cukiln::detail

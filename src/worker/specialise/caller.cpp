@@ -1,0 +1,122 @@
+#include "worker/specialise/caller.hpp"
+
+#include "model/call.hpp"
+#include "model/type_name.hpp"
+#include "worker/dialect/stand_ins.hpp"
+#include "worker/source/heads.hpp"
+
+namespace cukiln::detail {
+namespace {
+
+/// A Buffer or Vector comes as a pointer, but suits a View or a reference too, and NULL comes as a
+/// long. The first that leads to a kernel counts.
+std::vector<std::string> stand_ins_for(std::string_view type) {
+  std::vector all{std::string(type)};
+  const std::string_view view = "cukiln::View<";
+  const bool is_view = type.starts_with(view) && type.ends_with('>');
+  const std::string_view element = is_view ? bracketed_tail(type) : type.substr(0, type.size() - 1);
+  if (type == "long") all.emplace_back("decltype(nullptr)");
+  if ((!is_view && !type.ends_with('*')) || element.ends_with("void")) return all;
+  all.push_back(fmt::format("{}{}{}", is_view ? "" : view, element, is_view ? "*" : ">"));
+  all.push_back(fmt::format("{}const __ck_same<{}>>", view, element));
+  all.emplace_back(element);
+  // A nested Vector suits a View of Views.
+  if (const std::size_t leaf = type.find_last_not_of('*') + 1; type.size() - leaf > 1) {
+    std::string views(type.substr(0, leaf));
+    for (std::size_t i = leaf; i < type.size(); ++i) views = fmt::format("{}{}>", view, views);
+    all.push_back(std::move(views));
+  }
+  return all;
+}
+
+std::string report_of(const KernelHead& head, std::size_t given) {
+  const std::vector<TokenRun> params = split_parameters(head.list);
+  const std::size_t count = std::ranges::any_of(params, is_pack) ? 0 : params.size();
+  std::string text = fmt::format(" asm volatile(\"{}{}\");", called_mark, count);
+  for (std::size_t i = given; i < count; ++i) {
+    const auto name = parameter_name(params[i], head.list);
+    if (!name) return " asm volatile(\"\"); return;";
+    if (name->empty()) continue;
+    text += fmt::format(
+        " _Pragma(\"unroll\") for (int __ck_at = 0; __ck_at < (int)sizeof {0}; ++__ck_at) "
+        "asm volatile(\"{1}{2} %0 %1\" :: \"r\"(__ck_at), "
+        "\"r\"((int)(&reinterpret_cast<const unsigned char&>({0}))[__ck_at]));",
+        *name, default_mark, i);
+  }
+  return text + " return;";
+}
+
+}  // namespace
+
+Caller::Caller(std::string_view call)
+    : callee_(call.substr(0, call.find(call_mark))),
+      name_(split(template_name(callee_), ':').back()) {
+  for (std::string_view type : split_list(bracketed_tail(call))) {
+    if (type.ends_with('&')) type.remove_suffix(1);
+    if (!type.empty()) types_.emplace_back(type);
+  }
+}
+
+std::string Caller::edit(const std::string& path, std::string_view text) {
+  Edits edits(text);
+  const std::vector<Token> tokens = tokenise(text);
+  definitions_[path] = edit(TokenRun(tokens), false, edits);
+  for (const Token& token : tokens) {
+    if (token.kind != Token::Kind::directive) continue;
+    const std::vector<Token> words = tokenise(token.text.substr(1), false);
+    if (TokenRun(words)[0] == "define") edit(TokenRun(words).from(2), true, edits);
+  }
+  return edits.apply();
+}
+
+std::size_t Caller::edit(const TokenRun& tokens, bool in_macro, Edits& edits) const {
+  std::size_t found = 0;
+  for (const KernelHead& head : function_heads(tokens)) {
+    found += static_cast<std::size_t>(head.name == name_);
+    if (head.name == name_ || (head.is_global && (in_macro || head.name.empty())))
+      edits.insert_after(head.brace, report_of(head, types_.size()));
+  }
+  for (std::size_t at = 0; at < tokens.size(); ++at) {
+    const std::string_view word = tokens[at].text;
+    if (word == "__global__") {
+      edits.replace(word, shows_defaults_ ? "__device__ __attribute__((always_inline))"
+                                          : "__device__ __noinline__");
+    } else if (word == "__grid_constant__") {
+      edits.replace(word, "");
+    } else if (is_among(word, "__launch_bounds__ __cluster_dims__ __maxnreg__ __block_size__") &&
+               tokens[at + 1] == "(" && tokens.closer(at + 1) != tokens.size()) {
+      edits.take(tokens.upto(tokens.closer(at + 1) + 1).from(at));
+    }
+  }
+  return found;
+}
+
+std::size_t Caller::definitions() const {
+  std::size_t count = 0;
+  for (const auto& file : definitions_) count += file.second;
+  return count;
+}
+
+std::string Caller::ending() const {
+  // Each has up to five stand-ins, and a call that fits no kernel tries them all.
+  constexpr int most_with_stand_ins = 6;
+  int with_stand_ins = 0;
+  std::string choices;
+  for (const std::string& type : types_) {
+    std::vector<std::string> all = stand_ins_for(type);
+    if (all.size() > 1 && ++with_stand_ins > most_with_stand_ins) all.resize(1);
+    choices += fmt::format(", __ck_list<{}>", join(all, ", "));
+  }
+  return fmt::format(
+      "\n\n#line 1 \"{0}\"\n#include \"{1}/cukiln/detail/call.h\"\n"
+      "struct __ck_callee {{\n"
+      "template <class... _Args> static __device__ auto __fits(__ck_list<_Args...>*) -> "
+      "decltype({2}(*(_Args*)0 ...), char()); static __device__ long __fits(...);\n"
+      "template <class... _Args> static __device__ __forceinline__ void "
+      "__run(__ck_list<_Args...>, char* __ck_at) {{ {2}(*(_Args*)__ck_at...); }} }};\n"
+      "extern \"C\" __global__ void {3}(char* __ck_at) {{ __ck_callee::__run(__ck_choice<"
+      "__ck_find<__ck_callee, __ck_list<>{4}>, __ck_list<{5}>>(), __ck_at); }}\n",
+      call_file, header_folder, callee_, call_entry, choices, join(types_, ", "));
+}
+
+}  // namespace cukiln::detail

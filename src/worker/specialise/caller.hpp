@@ -1,0 +1,47 @@
+// Has the compiler choose an overload, deduce its template arguments and supply its defaults.
+// Device code cannot call a kernel, so in this compile the kernels become device functions, and one
+// is called from the end of the file. The PTX then tells which, and with what values.
+#pragma once
+
+#include "worker/source/edits.hpp"
+
+#include <map>
+
+namespace cukiln::detail {
+
+/// Where the compiler says that the call stands.
+constexpr std::string_view call_file = "__cukiln_call";
+constexpr std::string_view call_entry = "__ck_call";
+/// Comments that the edits leave in the PTX. The first has the number of parameters, and the second
+/// a parameter's index, and registers with an offset and the byte there.
+constexpr std::string_view called_mark = "// cukiln called ";
+constexpr std::string_view default_mark = "// cukiln default ";
+
+class Caller {
+public:
+  explicit Caller(std::string_view call);
+
+  /// A file's text with the edits. Its lines stay where they are.
+  std::string edit(const std::string& path, std::string_view text);
+  /// What follows the main file.
+  [[nodiscard]] std::string ending() const;
+  /// From now on the kernel is inlined into the call, which makes its defaults constants.
+  void show_defaults() { shows_defaults_ = true; }
+
+  /// Unqualified, and without template arguments.
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] std::size_t arguments() const { return types_.size(); }
+  /// How many definitions of that name the files have, as far as they show.
+  [[nodiscard]] std::size_t definitions() const;
+
+private:
+  std::size_t edit(const TokenRun& tokens, bool in_macro, Edits& edits) const;
+
+  std::string callee_;
+  std::string name_;
+  std::vector<std::string> types_;
+  bool shows_defaults_ = false;
+  std::map<std::string, std::size_t> definitions_;
+};
+
+}  // namespace cukiln::detail
