@@ -1,4 +1,4 @@
-// Textures and TMA descriptors as arguments. docs/descriptors.md shows lines of this file.
+// Textures and TMA descriptors as arguments. docs/guides/descriptors.md shows lines of this file.
 
 #include "harness/real_driver.hpp"
 

@@ -27,7 +27,7 @@ TEST_CASE("the page on descriptors shows only code that the GPU test runs") {
       std::regex_replace(squeezed(test::read(SOURCE_DIR "/tests/gpu/descriptors_test.cpp") +
                                   test::read(SOURCE_DIR "/tests/kernels/descriptors.cu")),
                          std::regex(R"(CUDA_CALL\((\w+),)"), "$1(");
-  const std::string page = test::read(SOURCE_DIR "/docs/descriptors.md");
+  const std::string page = test::read(SOURCE_DIR "/docs/guides/descriptors.md");
   int lines = 0;
   bool in_code = false;
   for (const std::string_view line : cukiln::detail::split(page, '\n')) {

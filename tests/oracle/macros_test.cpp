@@ -122,7 +122,7 @@ TEST_CASE_FIXTURE(Oracle, "macros have nvcc's values and types") {
 }
 
 TEST_CASE("the manual's table of differences is the checked list") {
-  const std::string manual = read(SOURCE_DIR "/docs/nvcc.md");
+  const std::string manual = read(SOURCE_DIR "/docs/reference/nvcc.md");
   const std::string section = manual.substr(manual.find("## What draws a message"));
   Names entries = matches(section.substr(0, section.find("\n## ")), "^\\| ([^-| ][^|]*) \\|");
   Names checked;

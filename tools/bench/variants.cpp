@@ -1,5 +1,5 @@
 // Times kernels that specialise by themselves beside nvcc's build of the same file. Each list is a
-// JSON file like kernels/bench/everyday.json; docs/variants.md has the format.
+// JSON file like kernels/bench/everyday.json; docs/benchmarks.md has the format.
 
 #include "bench.hpp"
 #include "c/tags.hpp"
