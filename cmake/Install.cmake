@@ -2,14 +2,18 @@ include(CMakePackageConfigHelpers)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/cukiln)
 
 install(DIRECTORY include/cukiln TYPE INCLUDE)
-install(TARGETS cukiln EXPORT cukiln)
+set(exported cukiln)
 if(CUKILN_BUILD_C_LIBRARY)
-  install(TARGETS cukiln_c EXPORT cukiln)
+  list(APPEND exported cukiln_c)
 endif()
-install(TARGETS cukiln-worker DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/cukiln)
 if(CUKILN_BUILD_CLI)
-  install(TARGETS cukiln_cli EXPORT cukiln)
+  list(APPEND exported cukiln_cli)
 endif()
+install(TARGETS ${exported} EXPORT cukiln)
+install(TARGETS cukiln-worker DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/cukiln)
+# All that an install needs, and no more. To Ninja, the target `cukiln` is the command's file.
+add_custom_target(cukiln_installed)
+add_dependencies(cukiln_installed ${exported} cukiln-worker)
 install(EXPORT cukiln NAMESPACE cukiln:: FILE cukilnTargets.cmake DESTINATION ${package_dir})
 
 # Sets NAME_name to what follows -l, and NAME_folder to its folder unless the linker looks there anyway.
@@ -71,7 +75,6 @@ configure_file(cmake/cukiln.pc.in cukiln.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/cukiln.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 
 if(PROJECT_IS_TOP_LEVEL)
-  
   set(CPACK_GENERATOR DEB)
   set(CPACK_STRIP_FILES ON)
   set(CPACK_PACKAGE_CONTACT "The cukiln project")

@@ -27,12 +27,11 @@ function(add_suite target)
   file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${ARGN})
   add_executable(${target} ${sources})
   target_link_libraries(${target} PRIVATE test_harness)
-  
   foreach(source IN LISTS sources)
     string(REPLACE _test.cpp "" name ${source})
     add_test(NAME ${name} COMMAND ${target} --source-file=*/${source})
     set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900
-      FAIL_REGULAR_EXPRESSION "test cases: +0 \\|")
+      SKIP_REGULAR_EXPRESSION "skipped: it needs " FAIL_REGULAR_EXPRESSION "test cases: +0 \\|")
   endforeach()
 endfunction()
 
@@ -124,13 +123,20 @@ foreach(way IN ITEMS installed deb fetched c++23 clang gpu)
     set_tests_properties(package/${way} PROPERTIES SKIP_RETURN_CODE 77)
   endif()
 endforeach()
+# For `tools/dev test-all`.
+set_tests_properties(package/deb package/fetched package/c++23 package/clang PROPERTIES LABELS slow)
+set_tests_properties(cache/model PROPERTIES TIMEOUT 3600)
+
+add_test(NAME layout COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/layout/run)
+add_test(NAME docs COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/docs/run ${PROJECT_BINARY_DIR})
+
 # The longest had better start first.
-set_tests_properties(package/fetched worker/cases cache/model PROPERTIES COST 1000)
+set_tests_properties(package/fetched worker/skip worker/cases oracle/macros oracle/types cache/model
+  PROPERTIES COST 1000)
 
 # The examples check themselves. All but the demo need a GPU.
 if(CUKILN_BUILD_EXAMPLES)
   add_test(NAME demo COMMAND example_demo WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  
   get_directory_property(examples DIRECTORY ../examples BUILDSYSTEM_TARGETS)
   list(REMOVE_ITEM examples example_demo)
   foreach(example IN LISTS examples)

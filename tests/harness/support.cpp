@@ -1,5 +1,7 @@
 #include "harness/support.hpp"
 
+#include "model/job.hpp"
+
 #include <sys/wait.h>
 
 #include <algorithm>
@@ -73,6 +75,14 @@ Run run(const Scratch& scratch, const std::string& command) {
   const int status = std::system(line.c_str());
   return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, read(scratch / ".out"),
           read(scratch / ".err")};
+}
+
+bool needs_header(const std::string& name) {
+  const bool found = std::ranges::any_of(cukiln::detail::system_folders, [&](auto folder) {
+    return fs::exists(fs::path(folder) / name);
+  });
+  if (!found) MESSAGE("skipped: it needs <", name, ">");
+  return found;
 }
 
 std::string read(const fs::path& path) {

@@ -90,6 +90,10 @@ struct Run {
 /// Runs a shell command in the scratch folder, with `cukiln` on the path and the scratch cache.
 Run run(const Scratch& scratch, const std::string& command);
 
+/// Whether a kernel can include that header of a third party. If not, it says so in the words that
+/// make CTest report the file as skipped, so such a test has a file of its own.
+bool needs_header(const std::string& name);
+
 std::string read(const fs::path& path);
 bool has(std::string_view text, std::string_view part);
 void check_has(const std::string& text, std::initializer_list<std::string_view> parts);

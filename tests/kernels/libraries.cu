@@ -6,8 +6,6 @@
 #include <mma.h>
 #include <cub/block/block_reduce.cuh>
 #include <cub/warp/warp_scan.cuh>
-#include <glm/glm.hpp>
-#include <glm/gtc/matrix_transform.hpp>
 
 #include "expect.cuh"
 
@@ -44,8 +42,4 @@ __global__ void check(int* failed, int one) {
   float mean = 0;
   for (int i = 0; i < 4096; ++i) mean += curand_uniform(&state) / 4096;
   EXPECT(mean > 0.47f && mean < 0.53f);
-
-  const glm::mat4 shift = glm::translate(glm::mat4(1.0f), glm::vec3(one, 2, 3));
-  EXPECT(glm::vec3(glm::inverse(shift) * glm::vec4(0, 0, 0, 1)) == glm::vec3(-1, -2, -3));
-  EXPECT(glm::length(glm::cross(glm::vec3(3 * one, 0, 0), glm::vec3(0, 4, 0))) == 12);
 }

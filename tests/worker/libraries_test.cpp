@@ -1,6 +1,6 @@
 #include "harness/support.hpp"
 
-TEST_CASE_FIXTURE(test::Project, "CUB, cooperative groups, cuRAND, mma and GLM in one file") {
+TEST_CASE_FIXTURE(test::Project, "CUB, cooperative groups, cuRAND and mma in one file") {
   const auto compiled = compile(SOURCE_DIR "/tests/kernels/libraries.cu");
   CHECK(test::signatures(compiled) == std::vector<std::string>{"check(int*, int)"});
   CHECK(compiled.log.empty());

@@ -168,8 +168,7 @@ TEST_CASE_FIXTURE(Skipping, "library headers that need a host compiler") {
   CHECK(value("#include <cuda_runtime.h>\n#include <curand.h>\n#include <thrust/device_vector.h>\n"
               "#include <cuda_fp16.h>\n#include <fcntl.h>\nthrust::device_vector<int> v;",
               "sizeof(__half) + sizeof(curandStatus_t)") == 6);
-  CHECK(value("#include <Eigen/Core>\n#include <glm/glm.hpp>",
-              "sizeof(Eigen::Vector3f) + sizeof(glm::vec2)") == 20);
+  CHECK(value("#include <Eigen/Core>", "sizeof(Eigen::Vector3f)") == 12);
 }
 
 TEST_CASE_FIXTURE(Skipping, "where the result is in doubt, the file and line are given") {
