@@ -65,7 +65,8 @@ struct CompileOptions {
   /// Optimise across those files when linking.
   bool lto = false;
   /// Supply what nvcc does unasked: INFINITY, uint, std::sqrt, __int128, the system's include
-  /// folders, and functions without __device__.
+  /// folders, the host's macros, and functions without __device__. False is for files that were
+  /// written for plain NVRTC, in which int64_t is long long.
   bool nvcc_defaults = true;
   /// Leave out `main`, `<<<>>>` launches and all else that no kernel can reach, so that a file
   /// written for nvcc loads unedited. A file where that might change a result is refused.

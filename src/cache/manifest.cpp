@@ -11,10 +11,6 @@
 namespace cukiln::detail {
 namespace {
 
-bool lies_under(std::string_view path, std::string_view root) {
-  return path.size() > root.size() && path.starts_with(root) && path[root.size()] == '/';
-}
-
 /// Inner folders before those around them.
 std::vector<std::uint32_t> longest_first(const Roots& roots) {
   std::vector<std::uint32_t> order(roots.size());

@@ -17,10 +17,18 @@ KernelRecord kernel_named(std::string_view symbol, const std::vector<TypeLevel>&
   return kernel;
 }
 
+/// Strings, virtual tables, guards, and the tables of its maths functions.
+bool is_made_by_compiler(std::string_view symbol) {
+  static constexpr auto starts = std::to_array<std::string_view>(
+      {"$", ".", "_ZT", "_ZG", "__cudart_", "__const_$", "__const.", "__nv_", "__unnamed_"});
+  return std::ranges::any_of(starts, [&](auto start) { return symbol.starts_with(start); }) ||
+         (symbol.size() > 3 && symbol.starts_with("__T") && is_digit(symbol[3]));
+}
+
 void add_variable(Artifact& artifact, std::string_view symbol, std::uint64_t size) {
-  VariableRecord variable{.symbol = std::string(symbol), .size = size};
-  variable.name = parse_symbol(variable.symbol).name;
-  if (!is_library_variable(variable)) artifact.variables.push_back(std::move(variable));
+  if (is_made_by_compiler(symbol)) return;
+  const std::string own(symbol);
+  artifact.variables.push_back({.name = parse_symbol(own).name, .symbol = own, .size = size});
 }
 
 /// Reads a kernel's ".nv.info" section: records of a format byte, an attribute byte and 16 bits,
@@ -127,16 +135,6 @@ void add_mangled_types(KernelRecord& kernel) {
     kernel.params[i] = levels_of(name);
     kernel.params[i].front().size = size;
   }
-}
-
-bool is_library_variable(const VariableRecord& variable) {
-  static constexpr auto symbols = std::to_array<std::string_view>(
-      {"$", ".", "_ZT", "_ZG", "__cudart", "__const", "__nv", "__unnamed", "__T"});
-  static constexpr auto scopes = std::to_array<std::string_view>(
-      {"cuda::", "cub::", "thrust::", "cooperative_groups::", "nv::", "std::"});
-  return std::ranges::any_of(symbols,
-                             [&](auto start) { return variable.symbol.starts_with(start); }) ||
-         std::ranges::any_of(scopes, [&](auto start) { return variable.name.starts_with(start); });
 }
 
 Artifact outline_ptx(const Ptx& ptx) {

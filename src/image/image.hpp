@@ -32,7 +32,4 @@ void add_mangled_types(KernelRecord& kernel);
 /// A ready-made image, with the types that its mangled names give. Throws CompileError.
 Artifact read_image(const std::string& path, std::string bytes);
 
-/// Whether the compiler or one of the libraries that come with it defined this variable.
-bool is_library_variable(const VariableRecord& variable);
-
 }  // namespace cukiln::detail

@@ -65,8 +65,6 @@ struct Settings {
   bool warnings_are_errors = false;
   /// The same for some only, by their numbers.
   std::vector<std::string> refused_warnings{};
-  /// For files that link only if int64_t is long long.
-  bool libcudacxx_types = false;
 
   /// As in `has(&CompileOptions::lto)`.
   [[nodiscard]] bool has(SwitchName which) const {
@@ -74,7 +72,7 @@ struct Settings {
   }
   static auto fields(auto& s) {
     return std::tie(s.flags, s.macros, s.switches, s.relocatable, s.warnings_are_errors,
-                    s.refused_warnings, s.libcudacxx_types);
+                    s.refused_warnings);
   }
 };
 
@@ -97,9 +95,6 @@ struct EvaluateTask {
 
   static auto fields(auto& s) { return std::tie(s.expression); }
 };
-
-/// In the log of a link that failed only for that.
-constexpr std::string_view long_long_hint = "a symbol differs from it in long and long long";
 
 /// Join objects into an image. It reads no source.
 struct LinkTask {

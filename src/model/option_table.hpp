@@ -47,7 +47,7 @@ constexpr auto option_table = std::to_array<OptionRow>({
     {"link", &CompileOptions::link, "--link", "FILE", "Link another file into the module"},
     {"lto", &CompileOptions::lto, "--lto", "", "Optimise across the linked files"},
     {"nvcc_defaults", &CompileOptions::nvcc_defaults, "--no-nvcc-defaults", "",
-     "Supply nothing that the source does not include"},
+     "Read the file as plain NVRTC does, and not as nvcc"},
     {"skip_host_code", &CompileOptions::skip_host_code, "--skip-host-code", "",
      "Leave out all that no kernel can reach"},
 });

@@ -113,8 +113,8 @@ SymbolName parse_symbol(const std::string& symbol) {
 
 std::string readable_type(std::string_view name) {
   constexpr std::string_view qualifier = " const";
-  std::string text =
-      replace_all(replace_all(without_hidden_scopes(name), "> >", ">>"), "> >", ">>");
+  std::string text = replace_all(without_hidden_scopes(name), renamed_namespace_prefix, "");
+  text = replace_all(replace_all(text, "> >", ">>"), "> >", ">>");
   for (auto at = text.find(qualifier); at != npos; at = text.find(qualifier, at + 1)) {
     const std::size_t end = at + qualifier.size();
     if (at == 0 || (end < text.size() && is_name_char(text[end]))) continue;

@@ -10,6 +10,9 @@
 
 namespace cukiln::detail {
 
+/// Before the name of one of the toolkit's namespaces, where the user has taken that name.
+constexpr std::string_view renamed_namespace_prefix = "__ck_lib_";
+
 /// Nothing if it is malformed, or longer than the 1,024 characters that the demangler takes.
 std::optional<std::string> demangle(const std::string& mangled);
 

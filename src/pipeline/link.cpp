@@ -73,16 +73,7 @@ Product Pipeline::link(const Recipe& recipe, Job job) {
                      {{hash_of(ids, job.settings, job.toolchain.identity, worker_identity()),
                        "the linked files changed"}},
                      {""}};
-  Product linked;
-  try {
-    linked = producer_.produce(job, key, recipe.rebuild);
-  } catch (const CompileError& error) {
-    // Files that were written for NVRTC may take int64_t and long long for one type.
-    if (job.settings.libcudacxx_types || !contains(error.log(), long_long_hint)) throw;
-    Job again = jobs.front();
-    again.settings.libcudacxx_types = true;
-    return link(recipe, std::move(again));
-  }
+  Product linked = producer_.produce(job, key, recipe.rebuild);
   if (!reasons.empty()) linked.reason = join(reasons, "; ");
   linked.parts = std::move(parts);
   linked.add_to_log(warnings);

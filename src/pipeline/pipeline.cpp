@@ -3,6 +3,7 @@
 #include "bundle/match.hpp"
 #include "bundle/words.hpp"
 #include "image/image.hpp"
+#include "model/include_roots.hpp"
 #include "pipeline/flag_warnings.hpp"
 #include "support/archive.hpp"
 #include "support/log.hpp"
@@ -13,12 +14,14 @@ namespace {
 CacheKey key_of(const Job& job) {
   const std::string path = job.main.path();
   const std::string name = path.substr(path.rfind('/') + 1);
+  std::string origins;
+  for (const IncludeRoot& root : include_roots(job)) origins += static_cast<char>(root.origin);
   // A Source's name may hold folders, and they are part of what it includes and calls itself.
   return {path,
           {{hash_of(job.main.is_in_memory() ? path : name, job.source), name + " changed"},
            {hash_of(job.memory_files), "the in-memory headers changed"},
            {hash_of(job.settings, job.task), "the options changed"},
-           {hash_of(job.include_dirs.size()), "the include folders changed"},
+           {hash_of(job.include_dirs.size(), origins), "the include folders changed"},
            {hash_of(job.arch), "the target changed"},
            {job.toolchain.identity, "NVRTC changed"},
            {hash_bytes(worker_identity()), "cukiln changed"}},

@@ -106,4 +106,9 @@ std::string error_text(int error_number);
 /// Empty if unset.
 std::string environment(const char* name);
 
+/// By their spelling alone. The root folder is spelled as nothing.
+inline bool lies_under(std::string_view path, std::string_view folder) {
+  return path.size() > folder.size() && path.starts_with(folder) && path[folder.size()] == '/';
+}
+
 }  // namespace cukiln::detail

@@ -2,8 +2,21 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cstring>
 
 namespace cukiln::detail {
+
+bool has_word(std::string_view text, std::string_view word) {
+  for (const char* at = text.data(); at != text.end(); ++at) {
+    const auto left = static_cast<std::size_t>(text.end() - at);
+    at = static_cast<const char*>(::memmem(at, left, word.data(), word.size()));
+    if (!at) break;
+    const char* const end = at + word.size();
+    if ((at == text.data() || !is_name_char(at[-1])) && (end == text.end() || !is_name_char(*end)))
+      return true;
+  }
+  return false;
+}
 
 std::string_view trim(std::string_view text) {
   constexpr std::string_view blanks = " \t\r\n";

@@ -37,6 +37,8 @@ inline std::string up_to_zero(const std::string& bytes) {
   return bytes.substr(0, bytes.find('\0'));
 }
 
+/// Even in a comment. It is made for many megabytes.
+bool has_word(std::string_view text, std::string_view word);
 std::string_view trim(std::string_view text);
 /// Keeps empty parts, but for one after a final separator.
 std::vector<std::string_view> split(std::string_view text, char separator);

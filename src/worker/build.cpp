@@ -10,6 +10,7 @@
 #include "worker/link/strip.hpp"
 #include "worker/reflect/callee.hpp"
 #include "worker/reflect/signatures.hpp"
+#include "worker/reflect/toolkit_variables.hpp"
 #include "worker/unit/explain.hpp"
 #include "worker/unit/path_dependence.hpp"
 #include "worker/unit/probes.hpp"
@@ -20,19 +21,6 @@
 
 namespace cukiln::detail {
 namespace {
-
-/// Tables such as cuRAND's are in no namespace, so they are told by where their name is written.
-void drop_toolkit_variables(const Unit& unit, Artifact& artifact) {
-  const std::vector<std::string_view> texts = unit.user_texts();
-  std::erase_if(artifact.variables, [&](const VariableRecord& variable) {
-    const std::string_view word =
-        split(std::string_view(variable.name).substr(0, variable.name.find('<')), ':').back();
-    const auto has_word = [&](std::string_view text) { return contains(text, word); };
-    if (std::ranges::any_of(texts, has_word) || !unit.toolkit_mentions(word)) return false;
-    for (KernelRecord& kernel : artifact.kernels) std::erase(kernel.variables, variable.symbol);
-    return true;
-  });
-}
 
 /// For an object that is assembled again when it is linked.
 std::string without_ptxas(std::string_view log) {
@@ -72,7 +60,7 @@ void build(Unit& unit, ObservedArtifact& observed) {
     observed = {.artifact = {.arch = unit.target()}};
     return;
   }
-  if (!output.ok) throw explain_failure(unit, output.log);
+  if (!output.ok) throw explain_failure(unit, output.log, is_for_plain_nvrtc(unit, output.log));
 
   const Ptx ptx(output.ptx);
   Artifact artifact = outline_ptx(ptx);

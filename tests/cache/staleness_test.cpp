@@ -254,6 +254,7 @@ BOTH_WAYS("a moved checkout hits, unless the result holds its path") {
         "#include <cuda/std/source_location>\n"
         "static_assert(*cuda::std::source_location::current().file_name());\n";
   }
+  tree.write("old/inc/Eigen/src/Core/util/Macros.h", "");
   SUBCASE("a library's macros") {
     tree.write("old/inc/Eigen/src/id.h", "#define PATH \\\n __FILE__\n# define ID sizeof PATH");
     extra = "#include <Eigen/src/id.h>\n";

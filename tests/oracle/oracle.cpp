@@ -88,9 +88,7 @@ Answers ask(const std::string& preamble, const std::vector<Row>& rows, std::set<
             const std::function<Said(const std::string&)>& compile) {
   Answers answers;
   while (!asked.empty()) {
-    Said said = compile(source_of(preamble, rows, asked));
-    // Such a warning is about all the rows, so the one that causes it has to be found.
-    if (asked.size() > 1 && contains(said.log, "It compiles only with")) said = {};
+    const Said said = compile(source_of(preamble, rows, asked));
     const std::size_t before = asked.size();
     for (const LogEntry& entry : parse_log(said.log)) {
       const auto at = entry.lines.rfind("row_");

@@ -35,37 +35,71 @@ TEST_CASE_FIXTURE(Dialects, "atomics on uint64_t compile, and the user's own ove
       {".add.u64"});
 }
 
-TEST_CASE_FIXTURE(Dialects, "a file that only NVRTC accepts still compiles, with a warning") {
-  for (const auto& [text, way] : std::initializer_list<std::pair<const char*, const char*>>{
-           {"__device__ void f(unsigned long long*) {}\n__global__ void k(uint64_t* p) { f(p); }",
-            "int64_t as long long"},
-           {"#include <tuple>\n#include <cuda/std/tuple>\n"
-            "static_assert(std::is_same_v<std::tuple<int>, cuda::std::tuple<int>>);",
-            "libcu++'s layouts"},
-           {"#ifdef __GNUC__\n#include <only_on_the_host.h>\n#endif", "__GNUC__"},
+TEST_CASE_FIXTURE(Dialects, "a file that only NVRTC accepts is refused, and the mode is named") {
+  for (const std::string text : {
+           "#include <cstdint>\n__device__ void f(unsigned long long*) {}\n"
+           "__global__ void k(uint64_t* p) { f(p); }",
+           "#ifdef __GNUC__\n#include <only_on_the_host.h>\n#endif",
+           "namespace std { __device__ float sqrt(float x) { return sqrtf(x); } }\n"
+           "__global__ void k(float* p) { *p = std::sqrt(*p); }",
        }) {
-    const std::string source = text;
-    INFO(source);
-    test::check_has(compile_text(source, {.flags = {"-Werror=all-warnings"}}).log,
-                    {"may not mean what it does under nvcc", way, "otherwise: "});
+    INFO(text);
+    CHECK_ERROR(CompileError, compile_text(text), "plain NVRTC", "--no-nvcc-defaults");
+    CHECK(compile_text(text, {.nvcc_defaults = false}).log.empty());
   }
   CHECK(value("typedef unsigned long long uint64_t; typedef long long int64_t;",
               "sizeof(uint64_t) + sizeof(int64_t)") == 16);
+  try {
+    compile_text("__global__ void k() { typo; }");
+    FAIL("it compiles");
+  } catch (const CompileError& error) {
+    CHECK(!test::has(error.what(), "NVRTC"));
+  }
 }
 
-TEST_CASE_FIXTURE(Dialects, "linked files may take int64_t for long long, with a warning") {
+TEST_CASE_FIXTURE(Dialects, "an error is never mended by taking another branch or type") {
+  const auto in_branch = [](const std::string& test, const std::string& line) {
+    return "#if " + test + "\n" + line + "\n#endif\n__global__ void k() {}";
+  };
+  CHECK_ERROR(CompileError, compile_text(in_branch("defined __NVCC__", "int n = gian;")), "gian");
+  CHECK_ERROR(CompileError, compile_text(in_branch("__GNUC__", "#error too old")), "too old");
+  CHECK_ERROR(CompileError, compile_text(in_branch("defined M_PI", "float x = M_PI 3;")),
+              "expected");
+  CHECK_ERROR(
+      CompileError,
+      compile_text("#define WIDE (INT_MAX > 1)\n" + in_branch("WIDE", "int n = 1 INT_MAX;")),
+      "expected");
+  CHECK_ERROR(CompileError,
+              compile_text("#include <type_traits>\n"
+                           "static_assert(std::is_same_v<int64_t, long long>, \"int64_t\");"),
+              "assertion failed");
+  CHECK_ERROR(CompileError, compile_text("__device__ void f(int64_t n) { long long& same = n; }"),
+              "int64_t");
+}
+
+TEST_CASE_FIXTURE(Dialects, "a tuple has the host's layout for plain NVRTC too") {
+  const std::tuple<int, float> host;
+  const auto offset =
+      reinterpret_cast<const char*>(&std::get<0>(host)) - reinterpret_cast<const char*>(&host);
+  CHECK(value("#include <tuple>",
+              "[] { std::tuple<int, float> t; return (char*)&std::get<0>(t) - (char*)&t; }()",
+              {.nvcc_defaults = false}) == offset);
+}
+
+TEST_CASE_FIXTURE(Dialects, "linked files that take int64_t for long long need the mode") {
   write("other.cu", "__device__ int f(long long n) { return n; }");
-  const Compiled linked =
-      compile_text("__device__ int f(int64_t);\n__global__ void k(int* o) { *o = f(*o); }",
-                   {.arch = "sm_90", .link = {"other"}});
-  test::check_has(linked.log, {"int64_t as long long"});
+  const std::string text =
+      "#include <cstdint>\n__device__ int f(int64_t);\n__global__ void k(int* o) { *o = f(*o); }";
+  CHECK_ERROR(CompileError, compile_text(text, {.arch = "sm_90", .link = {"other"}}),
+              "long and long long", "--no-nvcc-defaults");
+  CHECK(compile_text(text, {.arch = "sm_90", .link = {"other"}, .nvcc_defaults = false}).log == "");
 }
 
 TEST_CASE_FIXTURE(Dialects, "long and long long name each other's kernels, unless both exist") {
   const Module module = load(
       "__global__ void one(int64_t*) {}\n"
       "__global__ void two(int64_t) {}\n__global__ void two(long long) {}");
-  CHECK(module.kernel("_Z3onePx").info().symbol == "_Z3onePl");
+  CHECK(module.kernel("one(long long*)").info().symbol == "_Z3onePl");
   CHECK(module.kernel<void(long long*)>("one").info().symbol == "_Z3onePl");
   CHECK(module.kernel<void(long)>("two").info().symbol == "_Z3twol");
   CHECK(module.kernel<void(long long)>("two").info().symbol == "_Z3twox");
@@ -175,8 +209,8 @@ TEST_CASE_FIXTURE(Dialects, "an #if that asks about the host") {
   };
   CHECK(compile_text(asking("cxxabi.h", "")).kernels.size() == 1);
   CHECK(compile_text(asking("intrin.h", ""), {.skip_host_code = true}).kernels.empty());
-  test::check_has(compile_text(asking("cxxabi.h", "#include <cxxabi.h>")).log,
-                  {"may not mean what it does under nvcc", "cxxabi.h"});
+  CHECK_ERROR(CompileError, compile_text(asking("cxxabi.h", "#include <cxxabi.h>")), "cxxabi.h",
+              "skip_host_code");
   test::check_has(compile_text("#define HAS(x) __##x##__\n#if HAS(linux)\n#endif").log,
                   {"##", "only under nvcc"});
 }

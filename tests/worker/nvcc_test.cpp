@@ -89,7 +89,8 @@ TEST_CASE_FIXTURE(Files, "files written for NVRTC keep their own definitions") {
   accepts(
       "namespace std { __device__ float sqrt(float x) { return sqrtf(x); } typedef long int64_t; "
       "}" +
-      kernel + "std::sqrt(*o); }");
+          kernel + "std::sqrt(*o); }",
+      {.nvcc_defaults = false});
   accepts(
       "#include <string.h>\n__device__ int strlen(const char*) { return 1; }\n"
       "template <class T> __device__ T pow(T x, unsigned) { return x; } __device__ float "

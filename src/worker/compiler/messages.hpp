@@ -22,6 +22,7 @@ enum class Topic {
   needs_cxx17,
   needs_other_target,
   newer_syntax,
+  redeclared,
   spoiled_declaration,
   static_overload,
   undefined_name,

@@ -43,7 +43,7 @@ bool is_supplied_type(std::string_view name) {
 
 Dialect Dialect::supplying(std::string_view log, const SourceFacts& found) const {
   Dialect more = *this;
-  if (prelude && found.has_generic_pow) more.supplied.emplace("cukiln/detail/own_pow.h");
+  if (nvcc_defaults && found.has_generic_pow) more.supplied.emplace("cukiln/detail/own_pow.h");
   for (const LogEntry& entry : parse_log(log)) {
     Diagnostic error = entry.diagnostic;
     error.text = Rewriter::with_own_names(error.text);
@@ -62,93 +62,44 @@ Dialect Dialect::supplying(std::string_view log, const SourceFacts& found) const
     }
     if (is_about(error.text, Topic::undefined_name) && withheld.contains(name)) {
       more.demoted.emplace(name);
-    } else if (const std::string_view header = prelude ? header_for(error) : ""; !header.empty()) {
+    } else if (const std::string_view header = nvcc_defaults ? header_for(error) : "";
+               !header.empty()) {
       more.supplied.emplace(header);
     }
   }
   return more;
 }
 
-Dialect Dialect::withholding(std::string_view log) const {
+Dialect Dialect::withholding(std::string_view log, const NameSet& tested) const {
   Dialect fewer = *this;
   const std::string plain = Rewriter::with_own_names(log);
   for (const LogEntry& entry : errors_in(plain)) {
     const std::string& text = entry.diagnostic.text;
     const std::string_view line = shown_line(entry);
+    const std::string_view subject = subject_of(text);
+    if (is_about(text, Topic::ambiguous_name) && is_supplied_type(subject)) {
+      fewer.withheld.emplace(subject);
+    } else if (is_about(text, Topic::ambiguous_name) && can_leave_out(subject)) {
+      fewer.left_out.emplace(subject);
+    }
     // A typedef that clashes is named in the message; a macro only shows in the line that it
     // spoils.
     for (const Token& token : tokenise(line, false)) {
       const std::string_view name = token.text;
       if (token.kind != Token::Kind::name) continue;
-      if (contains(text, fmt::format("\"{}\"", name)) && is_supplied_type(name)) {
+      if (is_about(text, Topic::redeclared) && has_word(text, name) && is_supplied_type(name)) {
         if (!has_long_long() && contains(line, "long long")) {
           fewer.own_int64 = true;
         } else {
           fewer.withheld.emplace(name);
         }
-      } else if (!name.starts_with('_') && find_host_macro(name) &&
+      } else if (!name.starts_with('_') && find_host_macro(name) && !tested.contains(name) &&
                  is_about(text, Topic::spoiled_declaration)) {
         fewer.withheld.emplace(name);
       }
     }
   }
   return fewer;
-}
-
-std::vector<Dialect> Dialect::retreats(const std::vector<LogEntry>& errors,
-                                       const SourceFacts& found) const {
-  bool clashes = !withheld.empty();
-  Likeness::Set used = found.used;
-  for (const LogEntry& entry : errors) {
-    const std::string& text = entry.diagnostic.text;
-    clashes = clashes || contains(entry.lines, header_folder) || contains(text, "\"std::") ||
-              is_about(text, Topic::ambiguous_name);
-    used[Likeness::types] |= contains(entry.lines, "long") || contains(entry.lines, "64_t");
-    used[Likeness::macros] |= mentions_word(shown_line(entry), "NULL");
-  }
-  Dialect unlike = *this;
-  unlike.withheld = unlike.demoted = {};
-  for (std::size_t kind = 0; kind < used.size(); ++kind) unlike.likeness[kind] &= !used[kind];
-
-  if (prelude && !unlike.has(Likeness::macros)) unlike.supplied.emplace("cstdint");
-
-  std::vector<Dialect> others;
-  const auto without_prelude = [&](Dialect other) {
-    other.prelude = false;
-    other.supplied = {};
-    if (clashes && prelude) others.push_back(std::move(other));
-  };
-  without_prelude(*this);
-  if (unlike.likeness != likeness) {
-    others.push_back(unlike);
-    without_prelude(unlike);
-  }
-  return others;
-}
-
-std::vector<Dialect> Dialect::advances() const {
-  std::vector<Dialect> others;
-  if (std::ranges::count(likeness, false) < 2 || !nvcc_defaults) return others;
-  for (std::size_t kind = 0; kind < likeness.size(); ++kind) {
-    if (likeness[kind]) continue;
-    others.push_back(*this);
-    others.back().likeness.fill(true);
-    others.back().likeness[kind] = false;
-  }
-  return others;
-}
-
-std::string Dialect::differences() const {
-  std::vector<std::string_view> ways;
-  if (nvcc_defaults && !has(Likeness::macros))
-    ways.emplace_back("__GNUC__, __NVCC__ and the host's other reserved macros undefined");
-  if (!has(Likeness::types))
-    ways.emplace_back(
-        "int64_t as long long, and libcu++'s layouts for std::tuple, array, complex, atomic and "
-        "chrono");
-  if (nvcc_defaults && !has(Likeness::syntax))
-    ways.emplace_back("NVRTC's own reading of attributes, literals, pragmas and pow");
-  return join(ways, "; and with ");
 }
 
 }  // namespace cukiln::detail

@@ -50,6 +50,10 @@ std::string MacroStacks::change(std::string_view name, const std::string& direct
 std::string MacroStacks::push(std::string_view name) { return include_step(name, "push"); }
 std::string MacroStacks::pop(std::string_view name) { return include_step(name, "pop"); }
 
+std::string MacroStacks::without(std::string_view name, std::string_view text) {
+  return fmt::format("{}\n{}{}\n", include_step(name, "aside"), text, include_step(name, "back"));
+}
+
 std::string MacroStacks::file(std::string_view path) const {
   const auto parts = split(path.substr(macro_stack_folder.size()), '/');
   const auto found = parts.size() == 2 ? changes_.find(parts[0]) : changes_.end();
@@ -61,6 +65,18 @@ std::string MacroStacks::file(std::string_view path) const {
 
   const std::string now = level_macro(name, 0);
   std::string text;
+  const std::string aside = fmt::format("__ck_aside_{}", name);
+  if (parts[1] == "aside") {
+    return fmt::format("#if defined {0} && ({1} > 2 || {2})\n#undef {0}\n#define {3}\n#endif\n",
+                       name, now, static_cast<int>(changes[0].starts_with("#define")), aside);
+  }
+  if (parts[1] == "back") {
+    text = fmt::format("#ifdef {0}\n#undef {0}\n#undef {1}\n#if {2} <= 2\n{3}\n", aside, name, now,
+                       changes[0]);
+    for (std::size_t number = 3; number <= count; ++number)
+      text += fmt::format("#elif {} == {}\n{}\n", now, number, changes[number - 1]);
+    return text + "#endif\n#endif\n";
+  }
   if (parts[1] == "push") {
     text = fmt::format("#if !defined {}\n{}#elif {} == 0\n{}#endif\n", name, set_level(name, 0, 2),
                        now, set_level(name, 0, 1));

@@ -24,6 +24,8 @@ public:
   std::string change(std::string_view name, const std::string& directive);
   static std::string push(std::string_view name);
   static std::string pop(std::string_view name);
+  /// `text`, around which the macro is undefined if a definition that is known is in force.
+  static std::string without(std::string_view name, std::string_view text);
 
   /// The text behind a path in macro_stack_folder.
   [[nodiscard]] std::string file(std::string_view path) const;

@@ -1,5 +1,6 @@
 #include "worker/dialect/rewriter.hpp"
 
+#include "model/type_name.hpp"
 #include "support/text.hpp"
 #include "worker/dialect/host_macros.hpp"
 #include "worker/dialect/literals.hpp"
@@ -66,13 +67,6 @@ void tell_overload_apart(const TokenRun& tokens, std::string_view text, std::siz
     angles += static_cast<int>(tokens[at] == "<") - static_cast<int>(tokens[at] == ">");
     if (angles == 0) return edits.insert_before(tokens[at].text, ", class = void");
   }
-}
-
-bool depends_on_host_types(std::string_view name) {
-  return name.ends_with("_t")
-             ? contains(name, "int64") || contains(name, "intptr") || contains(name, "intmax") ||
-                   contains(name, "int_")
-             : is_among(name, "array atomic chrono complex forward_as_tuple make_tuple tie tuple");
 }
 
 /// The macro of `#pragma push_macro("NAME")` or its like; empty for any other directive.
@@ -148,6 +142,42 @@ Rewriter::Rewriter(const Dialect& dialect, const std::vector<std::string>& flags
     if (contains(line, "=")) line[line.find('=')] = ' ';
     given_[flag.substr(2, flag.find_first_of("(=") - 2)] = flag[1] == 'D' ? line : "";
   }
+  for (const std::string& macro : dialect.set_aside) watch(macro);
+}
+
+void Rewriter::watch(std::string_view macro) {
+  const auto host = find_host_macro(macro);
+  const auto given = given_.find(macro);
+  stacks_.watch(respell_words(macro),
+                given != given_.end() ? given->second
+                : host ? respell_words(fmt::format("#define {}{}", macro, host->rest))
+                       : "");
+}
+
+NameSet Rewriter::tested_macros() const {
+  std::vector<std::string_view> pending;
+  std::multimap<std::string_view, std::string_view> bodies;
+  for (const auto& given : given_) bodies.emplace(given.first, given.second);
+  for (const auto& [path, file] : files_) {
+    for (const Token& token : tokenise(file.plain)) {
+      if (token.kind != Token::Kind::directive) continue;
+      const std::vector<Token> words = tokenise(token.text.substr(1), false);
+      if (words.size() > 1 && contains(words[0].text, "if")) pending.push_back(token.text);
+      if (words.size() > 1 && words[0] == "define") bodies.emplace(words[1].text, token.text);
+    }
+  }
+  NameSet tested;
+  while (!pending.empty()) {
+    const std::vector<Token> words = tokenise(pending.back(), false);
+    pending.pop_back();
+    for (const Token& word : words) {
+      if (word.kind != Token::Kind::name || !tested.emplace(word.text).second) continue;
+      for (auto [at, end] = bodies.equal_range(word.text); at != end; ++at)
+        pending.push_back(at->second);
+      if (const auto host = find_host_macro(word.text)) pending.push_back(host->rest);
+    }
+  }
+  return tested;
 }
 
 bool Rewriter::is_renamed(std::string_view name) const {
@@ -172,7 +202,6 @@ void Rewriter::learn(const TokenRun& tokens, bool is_library) {
     }
     facts_.borrows_cxx20 |= is_cxx20(tokens, at);
     if (!tokens.is_name(at)) continue;
-    facts_.used[Likeness::types] |= depends_on_host_types(text);
     facts_.has_inline_macro_stack |= text == "_Pragma" && contains(tokens[at + 2].text, "_macro");
     if (!is_library) facts_.lineage.learn(tokens, at);
     if (is_library || !is_redirected(text)) continue;
@@ -187,19 +216,12 @@ void Rewriter::learn(const TokenRun& tokens, bool is_library) {
 }
 
 void Rewriter::learn_directive(const TokenRun& words, bool is_library) {
-  if (const std::string_view name = stacked_macro(words); !name.empty() && !stacks_.watches(name)) {
-    const auto host = find_host_macro(name);
-    const auto given = given_.find(name);
-    const std::string own = respell_words(name);
-    stacks_.watch(own, given != given_.end() ? given->second
-                       : host ? respell_words(fmt::format("#define {}{}", name, host->rest))
-                              : "");
-  }
+  if (const std::string_view name = stacked_macro(words); !name.empty() && dialect_.nvcc_defaults)
+    watch(name);
   const auto pastes_reserved = [&](const Token& word) {
     return !is_library && (word == "__" || reserved_pasters_.contains(word.text));
   };
   for (std::size_t at = 1; contains(words[0].text, "if") && at < words.size(); ++at) {
-    facts_.used[Likeness::macros] |= find_host_macro(words[at].text).has_value();
     facts_.tests_counter |= words[at] == "__COUNTER__" && !is_library;
     facts_.tests_pasted_name |= pastes_reserved(words[at]);
   }
@@ -214,16 +236,14 @@ void Rewriter::learn_directive(const TokenRun& words, bool is_library) {
 }
 
 void Rewriter::rename(const TokenRun& tokens, Edits& edits) {
-  for (std::size_t at = 0; dialect_.has(Likeness::macros) && at < tokens.size(); ++at) {
+  for (std::size_t at = 0; dialect_.nvcc_defaults && at < tokens.size(); ++at) {
     if (!tokens.is_name(at) || !is_renamed(tokens[at].text)) continue;
     edits.insert_before(tokens[at].text, std::string(host_prefix));
-    facts_.used[Likeness::macros] = true;
   }
 }
 
 void Rewriter::rewrite_code(const TokenRun& tokens, const File& file, Edits& edits) {
-  if (!dialect_.has(Likeness::syntax)) return;
-  const std::size_t before = edits.count();
+  if (!dialect_.nvcc_defaults) return;
   const std::size_t site = std::hash<std::string>()(file.path + tokens.upto(64).spelling()) >> 8;
   respell_classes(tokens, attribute_macros_, site, dialect_.low_alignments, edits);
   warn_of_packing(tokens, attribute_macros_, edits);
@@ -239,7 +259,6 @@ void Rewriter::rewrite_code(const TokenRun& tokens, const File& file, Edits& edi
         is_unqualified(tokens, at) && is_call(tokens, at))
       edits.replace(text, fmt::format("{}{}", call_prefix, text));
   }
-  facts_.used[Likeness::syntax] |= edits.count() != before;
 }
 
 void Rewriter::rewrite_directive(std::string_view text, const File& file, Edits& edits) {
@@ -249,22 +268,18 @@ void Rewriter::rewrite_directive(std::string_view text, const File& file, Edits&
   const bool changes_macro = words[0] == "define" || words[0] == "undef";
   if (changes_macro || contains(words[0].text, "if")) rename(words, inner);
   if (words[0] == "define") rewrite_code(words.from(macro_body(words)), file, inner);
-  if (const std::size_t before = inner.count(); dialect_.has(Likeness::syntax)) {
-    answer_feature_tests(words, inner);
-    facts_.used[Likeness::syntax] |= inner.count() != before;
-  }
+  if (dialect_.nvcc_defaults) answer_feature_tests(words, inner);
   // The head of a macro may have names beyond ASCII too.
-  if (dialect_.has(Likeness::syntax) && (changes_macro || contains(words[0].text, "if")))
+  if (dialect_.nvcc_defaults && (changes_macro || contains(words[0].text, "if")))
     respell_literals(words.upto(words[0] == "define" ? macro_body(words) : words.size()), inner);
 
   const std::string name = respell_words(changes_macro ? words[1].text : stacked_macro(words));
-  if (dialect_.has(Likeness::syntax) && stacks_.watches(name)) {
+  if (stacks_.watches(name)) {
     const std::string step = changes_macro              ? stacks_.change(name, inner.apply())
                              : words[1] == "push_macro" ? MacroStacks::push(name)
                                                         : MacroStacks::pop(name);
     const auto lines = static_cast<std::size_t>(std::ranges::count(text, '\n'));
     edits.replace(text, step + std::string(lines, '\n'));
-    facts_.used[Likeness::syntax] = true;
   } else if (inner.count() != 0) {
     edits.replace(text, inner.apply());
   }
@@ -290,8 +305,7 @@ std::string_view Rewriter::serve(const std::string& path, std::string_view text,
   if (!added && file.before == text) return file.after;
   file = {.path = path, .before = std::string(text), .is_library = is_library};
   // First, so that the rest meets attributes in one form.
-  file.plain = dialect_.has(Likeness::syntax) ? with_plain_attributes(text) : file.before;
-  facts_.used[Likeness::syntax] |= file.plain != text;
+  file.plain = dialect_.nvcc_defaults ? with_plain_attributes(text) : file.before;
   const std::vector<Token> tokens = tokenise(file.plain);
   learn(TokenRun(tokens), is_library);
   rewrite(file, tokens);
@@ -320,7 +334,10 @@ std::string Rewriter::respell_words(std::string_view line) const {
 }
 
 std::string Rewriter::with_own_names(std::string_view log) {
-  return without_alignment_checks(replace_all(replace_all(log, host_prefix, ""), call_prefix, ""));
+  std::string text(log);
+  for (const std::string_view prefix : {host_prefix, call_prefix, renamed_namespace_prefix})
+    text = replace_all(text, prefix, "");
+  return without_alignment_checks(text);
 }
 
 }  // namespace cukiln::detail

@@ -21,6 +21,9 @@ public:
   /// Of the text that was served so far.
   [[nodiscard]] const SourceFacts& facts() const { return facts_; }
 
+  /// All that an #if of that text may depend on, in any branch.
+  [[nodiscard]] NameSet tested_macros() const;
+
   /// A line of directives, such as a host macro's, with only its words respelled.
   [[nodiscard]] std::string respell_words(std::string_view line) const;
   /// The macros that the flags define or undefine, with their #define lines.
@@ -43,6 +46,7 @@ private:
 
   [[nodiscard]] std::size_t knowledge() const;
   [[nodiscard]] bool is_renamed(std::string_view name) const;
+  void watch(std::string_view macro);
   void learn(const TokenRun& tokens, bool is_library);
   void learn_directive(const TokenRun& words, bool is_library);
   void rewrite(File& file, const std::vector<Token>& tokens);

@@ -41,10 +41,33 @@ std::string forward(std::string_view to) {
 }
 
 /// `users_macros` are left out where one stand-in leads to another, as by way of libcu++.
-std::string entry_text(const std::string& users_macros, const std::string& text) {
+std::string entry_text(const Dialect& dialect, const std::string& users_macros,
+                       const std::string& text) {
+  std::string outermost = text;
+  for (const std::string& macro : dialect.set_aside)
+    outermost = MacroStacks::without(macro, outermost);
   return fmt::format(
-      "#ifdef __CK_WITHIN\n{1}#else\n{0}#define __CK_WITHIN\n{1}#undef __CK_WITHIN\n#endif\n",
-      users_macros, text);
+      "#ifdef __CK_WITHIN\n{}#else\n{}#define __CK_WITHIN\n{}#undef __CK_WITHIN\n#endif\n", text,
+      users_macros, outermost);
+}
+
+/// The headers that only declare, and so have each name in one sense.
+constexpr std::string_view declaring_headers = "cukiln/detail/host_only.h stdexcept";
+
+/// Without the macro calls that bring `name` into namespace std, or with it under another name.
+std::string without_name(std::string_view header, std::string_view text, std::string_view name) {
+  const std::vector<Token> all = tokenise(text, false);
+  const TokenRun tokens(all);
+  Edits edits(text);
+  for (std::size_t at = 0; at < tokens.size(); ++at) {
+    if (tokens[at] != name) continue;
+    if (is_among(header, declaring_headers)) {
+      edits.insert_before(tokens[at].text, "__ck_");
+    } else if (is_among(tokens[at - 2].text, "__CK_USE __CK_OWN __CK_VALUE __CK_TYPE")) {
+      edits.take(tokens.upto(at + 2).from(at - 2));
+    }
+  }
+  return edits.apply();
 }
 
 std::string_view text_for(std::string_view header) {
@@ -118,7 +141,7 @@ private:
 
   [[nodiscard]] std::string definition(const HostMacro& macro) const {
     if (rewriter_.given().contains(macro.name) || dialect_.withheld.contains(macro.name) ||
-        (macro.name == "NULL" && !dialect_.has(Likeness::macros)))
+        (macro.name == "NULL" && !dialect_.nvcc_defaults))
       return {};
     // INT64_C and its like make the constants of those types.
     const bool widens =
@@ -148,6 +171,7 @@ std::optional<std::string> own_text(std::string_view name, const Dialect& dialec
       kept += line;
     kept += '\n';
   }
+  for (const std::string& own : dialect.left_out) kept = without_name(name, kept, own);
   return kept;
 }
 
@@ -161,6 +185,20 @@ std::optional<std::string_view> stored_header(std::string_view name) {
     at = text.data() + text.size() + 1;
   }
   return std::nullopt;
+}
+
+bool is_stored_text(std::string_view path) {
+  return path.starts_with(fmt::format("{}/{}", header_folder, own_folder));
+}
+
+bool can_leave_out(std::string_view name) {
+  for (const char* at = cukiln_headers; *at != '\0';) {
+    const std::string_view header = at;
+    const std::string_view text = at + header.size() + 1;
+    if (has_word(text, name) && without_name(header, text, name) != text) return true;
+    at = text.data() + text.size() + 1;
+  }
+  return false;
 }
 
 std::string_view typedef_name(std::string_view line) {
@@ -190,13 +228,14 @@ std::vector<std::string> prelude_flags(const Dialect& dialect) {
   std::vector<std::string> flags{
       dialect.has_long_long() ? "-D__CK_LONG=long long" : "-D__CK_LONG=long",
       fmt::format("-D__CK_STANDARD={}", dialect.standard)};
-  if (!dialect.has(Likeness::types)) flags.emplace_back("-D__CK_LIBCUDACXX_TYPES");
   if (dialect.own_traits) flags.emplace_back("-D__CK_OWN_TRAITS");
   const auto include = [&](std::string_view name) {
     flags.push_back(fmt::format("--pre-include={}/{}", header_folder, name));
   };
-  if (dialect.nvcc_defaults) include(unasked_header);
-  if (dialect.prelude) include("own/cukiln/detail/prelude.h");
+  if (dialect.nvcc_defaults) {
+    include(unasked_header);
+    include("cukiln/detail/prelude.h");
+  }
   std::ranges::for_each(dialect.supplied, include);
   return flags;
 }
@@ -206,16 +245,16 @@ std::optional<std::string> stand_in(std::string_view name, const Dialect& dialec
   if (name.starts_with(own_folder))
     return own_text(name.substr(own_folder.size()), dialect, mentioned);
   const MacroWriter macros(dialect, rewriter);
-  const auto basics = [&](const NameSet* wanted) {
-    return forward("cukiln/detail/gnu.h") + macros.for_user(predefined_macros, false, wanted);
-  };
   if (name == unasked_header) {
     const NameSet used = mentioned ? with_used_macros(*mentioned) : NameSet();
     const NameSet* wanted = mentioned ? &used : nullptr;
-    return basics(wanted) + macros.for_user(unasked_macros, false, wanted);
+    return entry_text(dialect, "", forward("cukiln/detail/gnu.h")) +
+           macros.for_user(predefined_macros, false, wanted) +
+           macros.for_user(unasked_macros, false, wanted);
   }
   if (name.starts_with("cukiln/"))
-    return stored_header(name) ? std::optional(entry_text("", forward(name))) : std::nullopt;
+    return stored_header(name) ? std::optional(entry_text(dialect, "", forward(name)))
+                               : std::nullopt;
 
   // <math.h> is <cmath>, and so on.
   std::string header(name);
@@ -225,11 +264,13 @@ std::optional<std::string> stand_in(std::string_view name, const Dialect& dialec
       (header != name &&
        is_among(header, "ccomplex charconv chrono codecvt compare complex concepts")))
     return std::nullopt;
-  if (!dialect.nvcc_defaults)
-    return basics(nullptr) + macros.for_user(header, false) + macros.for_toolkit(header) +
-           forward(text_for(header));
-  return entry_text(macros.for_user(header, true),
-                    macros.for_toolkit(header) + forward(text_for(header)));
+  const std::string users_macros =
+      dialect.nvcc_defaults
+          ? macros.for_user(header, true)
+          : macros.for_user(predefined_macros, false) + macros.for_user(header, false);
+  const std::string gnu = dialect.nvcc_defaults ? "" : forward("cukiln/detail/gnu.h");
+  return entry_text(dialect, users_macros,
+                    gnu + macros.for_toolkit(header) + forward(text_for(header)));
 }
 
 }  // namespace cukiln::detail

@@ -12,6 +12,10 @@ constexpr std::string_view header_folder = "/__cukiln__/include";
 
 /// A file of src/worker/dialect/headers, as it was built into the worker.
 std::optional<std::string_view> stored_header(std::string_view name);
+/// Whether the compiler finds one of those at that path.
+bool is_stored_text(std::string_view path);
+/// Whether the stand-ins put that name into namespace std, and can do without it.
+bool can_leave_out(std::string_view name);
 /// The type that a line of one declares, if it holds nothing else.
 std::string_view typedef_name(std::string_view line);
 /// A stand-in for a header of the operating system, which only host code can need.

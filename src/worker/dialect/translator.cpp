@@ -1,5 +1,6 @@
 #include "worker/dialect/translator.hpp"
 
+#include "model/type_name.hpp"
 #include "worker/dialect/host_macros.hpp"
 
 namespace cukiln::detail {
@@ -21,6 +22,18 @@ std::optional<NameSet> words_of(const Job& job, std::string_view source) {
   return words;
 }
 
+/// A name before '/' or '.' is part of a header's.
+std::string with_namespaces_renamed(std::string_view text, const NameSet& names) {
+  const std::vector<Token> all = tokenise(text, false);
+  const TokenRun tokens(all);
+  Edits edits(text);
+  for (std::size_t at = 0; at < tokens.size(); ++at) {
+    if (names.contains(tokens[at].text) && tokens[at + 1] != "/" && tokens[at + 1] != ".")
+      edits.insert_before(tokens[at].text, std::string(renamed_namespace_prefix));
+  }
+  return edits.apply();
+}
+
 }  // namespace
 
 Translator::Translator(const Job& job, std::string_view source)
@@ -29,11 +42,8 @@ Translator::Translator(const Job& job, std::string_view source)
     if (flag.starts_with(standard_flag))
       dialect_.standard = static_cast<int>(leading_number(flag.substr(standard_flag.size())));
   }
-  dialect_.nvcc_defaults = dialect_.prelude = job.settings.has(&CompileOptions::nvcc_defaults);
-  dialect_.likeness[Likeness::macros] = dialect_.likeness[Likeness::syntax] =
-      dialect_.nvcc_defaults;
+  dialect_.nvcc_defaults = job.settings.has(&CompileOptions::nvcc_defaults);
   dialect_.compiled_as = dialect_.standard;
-  dialect_.likeness[Likeness::types] = !job.settings.libcudacxx_types;
   for (const std::string& macro : job.settings.macros) {
     flags_.push_back("-D" + macro);
     if (macro.starts_with("__OPTIMIZE__=")) flags_.emplace_back("-U__NO_INLINE__");
@@ -82,6 +92,23 @@ std::string_view Translator::serve(const std::string& path, std::string_view tex
   return rewriter_->serve(path, text, is_library);
 }
 
+std::string_view Translator::serve_toolkit(const std::string& path, std::string_view text) {
+  if (dialect_.renamed.empty()) return text;
+  // The skipper may give another text each time.
+  std::optional<std::string>& kept = files_[path];
+  if (std::string now = with_namespaces_renamed(text, dialect_.renamed); now != kept)
+    kept = std::move(now);
+  return *kept;
+}
+
+std::map<std::string_view, std::string_view> Translator::stand_ins() const {
+  std::map<std::string_view, std::string_view> texts;
+  for (const auto& [path, text] : files_) {
+    if (text && is_stored_text(path)) texts.emplace(path, *text);
+  }
+  return texts;
+}
+
 std::optional<std::string_view> Translator::virtual_file(std::string_view path) {
   if (path.starts_with(macro_stack_folder)) {
     // A step is made anew as more of the macro's definitions come to be known, and is soon closed.
@@ -96,6 +123,8 @@ std::optional<std::string_view> Translator::virtual_file(std::string_view path) 
     entry->second = stand_in(name, dialect_, *rewriter_, mentioned_ ? &*mentioned_ : nullptr);
     if (!entry->second && job_.settings.has(&CompileOptions::skip_host_code))
       entry->second = system_header(name);
+    if (entry->second && !dialect_.renamed.empty())
+      entry->second = with_namespaces_renamed(*entry->second, dialect_.renamed);
   }
   return entry->second;
 }

@@ -25,10 +25,13 @@ public:
   [[nodiscard]] std::vector<std::string> flags() const;
   /// What the compiler gets for one of the user's files, or a library's outside the toolkit.
   std::string_view serve(const std::string& path, std::string_view text, bool is_library);
+  std::string_view serve_toolkit(const std::string& path, std::string_view text);
+  /// By path, those that were read so far.
+  [[nodiscard]] std::map<std::string_view, std::string_view> stand_ins() const;
+  [[nodiscard]] NameSet tested_macros() const { return rewriter_->tested_macros(); }
   /// An expression of the user's, for the end of the source.
   [[nodiscard]] std::string respell(std::string_view expression) const {
-    return dialect_.has(Likeness::macros) ? rewriter_->respell_words(expression)
-                                          : std::string(expression);
+    return dialect_.nvcc_defaults ? rewriter_->respell_words(expression) : std::string(expression);
   }
   /// The text of a stand-in, or of a step of push_macro.
   std::optional<std::string_view> virtual_file(std::string_view path);

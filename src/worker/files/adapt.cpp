@@ -92,15 +92,20 @@ void mend_line_ends(std::string& text) {
 
 }  // namespace
 
-std::string adapt(const std::string& path, std::string bytes) {
+std::string as_text(const std::string& path, std::string bytes) {
   check_encoding(path, bytes);
   if (bytes.starts_with("\xEF\xBB\xBF")) bytes.erase(0, 3);
   mend_line_ends(bytes);
+  return bytes;
+}
+
+std::string with_patches(std::string_view name, std::string text) {
+  const std::string path(name);
   for (const Patch& patch : patches) {
     if (::fnmatch(fmt::format("*{}", patch.path_end).c_str(), path.c_str(), 0) == 0)
-      bytes = replace_all(bytes, patch.from, patch.to);
+      text = replace_all(text, patch.from, patch.to);
   }
-  return bytes;
+  return text;
 }
 
 }  // namespace cukiln::detail

@@ -94,7 +94,10 @@ void TrackedFiles::preset(const std::string& path, std::string_view bytes) {
 }
 
 void TrackedFiles::inherit(const std::vector<File>& files) {
-  for (const File& file : files) order_.push_back(&(files_[file.observation.path] = file));
+  for (const File& file : files) {
+    const auto [entry, added] = files_.insert_or_assign(file.observation.path, file);
+    if (added) order_.push_back(&entry->second);
+  }
 }
 
 TrackedFiles::File& TrackedFiles::visit(const std::string& path) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/diagnostics.hpp"
+#include "model/origin.hpp"
 #include "worker/host_code/blank.hpp"
 #include "worker/host_code/libraries.hpp"
 #include "worker/host_code/namespaces.hpp"
@@ -14,8 +15,6 @@ namespace cukiln::detail {
 
 class Skipper {
 public:
-  enum class Origin { user, installed, toolkit, stand_in };
-
   /// `flags` may define macros, and the names in `expressions` must stay declared.
   Skipper(std::function<Origin(std::string_view path)> origin,
           const std::vector<std::string>& flags, const std::vector<std::string>& expressions);

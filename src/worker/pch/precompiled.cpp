@@ -12,7 +12,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstring>
 
 namespace cukiln::detail {
 namespace {
@@ -44,22 +43,10 @@ std::vector<std::string> directives_of(std::string_view prefix) {
   return all;
 }
 
-/// Even in a comment. It is made for many megabytes.
-bool holds_word(std::string_view text, std::string_view word) {
-  for (const char* at = text.data(); true; ++at) {
-    const auto left = static_cast<std::size_t>(text.end() - at);
-    at = static_cast<const char*>(::memmem(at, left, word.data(), word.size()));
-    if (!at) return false;
-    const char* const end = at + word.size();
-    if ((at == text.data() || !is_name_char(at[-1])) && (end == text.end() || !is_name_char(*end)))
-      return true;
-  }
-}
-
 /// `defined(A##B)` tests a name that is written nowhere, and expands nothing.
 bool tests_pasted_names(std::string_view text) {
   return std::ranges::any_of(split(text, '\n'), [](std::string_view line) {
-    return (contains(line, "##") || contains(line, "%:%:")) && holds_word(line, "defined");
+    return (contains(line, "##") || contains(line, "%:%:")) && has_word(line, "defined");
   });
 }
 
@@ -137,14 +124,13 @@ void Precompiled::find_ties(const Job& job, std::string read) {
   const auto builtins = deferred_.names.empty() ? std::nullopt : read_file(job.toolchain.builtins);
   const bool tests_any = !builtins || tests_pasted_names(read);
   for (const std::string& name : deferred_.names) {
-    if (tests_any || holds_word(read, name) || holds_word(builtins->bytes, name))
-      tested_.insert(name);
+    if (tests_any || has_word(read, name) || has_word(builtins->bytes, name)) tested_.insert(name);
   }
 
   const std::filesystem::path main = plain_path(job);
-  if (holds_word(read, "__BASE_FILE__") || holds_word(read, "__TIMESTAMP__") ||
-      holds_word(read, main.filename().native()) || contains(prefix, "__FILE__") ||
-      holds_word(prefix, "once"))
+  if (has_word(read, "__BASE_FILE__") || has_word(read, "__TIMESTAMP__") ||
+      has_word(read, main.filename().native()) || contains(prefix, "__FILE__") ||
+      has_word(prefix, "once"))
     return;
   // Those that were asked for have lost any "..", and the files have the path as it was tried.
   const auto leads_from = [](const std::filesystem::path& file) {
@@ -177,7 +163,7 @@ std::string_view Precompiled::prefix_in(const Job& job) const {
     if (directives_of(prefix) != directives_) continue;
     // A stray carriage return would give the compiler other lines than were counted here.
     const std::string lines = fmt::format("{}\n", prefix);
-    const bool holds = adapt("", lines) == lines &&
+    const bool holds = as_text("", lines) == lines &&
                        std::ranges::all_of(files_, still_holds, &TrackedFiles::File::observation);
     return holds ? prefix : std::string_view();
   }

@@ -99,8 +99,7 @@ std::vector<Signatures::Spelling> Signatures::spellings(const KernelRecord& kern
     if (!others_named(kernel.name))
       ways.push_back({kernel.name, address_type("::" + parsed.name), true});
     if (!parsed.params) return ways;
-    const std::string params =
-        replace_all(join(*parsed.params, ", "), " restrict", " __restrict__");
+    const std::string params = replace_all(join(*parsed.params, ", "), " restrict", " __restrict");
     ways.push_back({kernel.name, fmt::format("void (*)({})", params), true});
     return ways;
   }

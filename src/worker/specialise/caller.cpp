@@ -110,10 +110,10 @@ std::string Caller::ending() const {
   return fmt::format(
       "\n\n#line 1 \"{0}\"\n#include \"{1}/cukiln/detail/call.h\"\n"
       "struct __ck_callee {{\n"
-      "template <class... _Args> static __device__ auto __fits(__ck_list<_Args...>*) -> "
-      "decltype({2}(*(_Args*)0 ...), char()); static __device__ long __fits(...);\n"
-      "template <class... _Args> static __device__ __forceinline__ void "
-      "__run(__ck_list<_Args...>, char* __ck_at) {{ {2}(*(_Args*)__ck_at...); }} }};\n"
+      "template <class... __Args> static __device__ auto __fits(__ck_list<__Args...>*) -> "
+      "decltype({2}(*(__Args*)0 ...), char()); static __device__ long __fits(...);\n"
+      "template <class... __Args> static __device__ __forceinline__ void "
+      "__run(__ck_list<__Args...>, char* __ck_at) {{ {2}(*(__Args*)__ck_at...); }} }};\n"
       "extern \"C\" __global__ void {3}(char* __ck_at) {{ __ck_callee::__run(__ck_choice<"
       "__ck_find<__ck_callee, __ck_list<>{4}>, __ck_list<{5}>>(), __ck_at); }}\n",
       call_file, header_folder, callee_, call_entry, choices, join(types_, ", "));

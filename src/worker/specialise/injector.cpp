@@ -48,8 +48,8 @@ std::string header_for(const Folding& folding) {
   for (std::size_t i = 0; i + 1 < folding.values.size(); ++i) {
     if (folding.values[i].mask.empty()) continue;
     text += fmt::format(
-        "template <> struct __ck_known<{}> {{ template <class _T> static __CK_FOLDING void "
-        "__put(_T& __v) {{\n  {}\n}} }};\n",
+        "template <> struct __ck_known<{}> {{ template <class __T> static __CK_FOLDING void "
+        "__put(__T& __v) {{\n  {}\n}} }};\n",
         i, statements_for(folding.values[i]));
   }
   const auto block = read_at<std::array<unsigned, 3>>(folding.values.back().bits, 0);

@@ -6,12 +6,15 @@
 #include "support/text.hpp"
 #include "worker/compiler/messages.hpp"
 #include "worker/dialect/stand_ins.hpp"
+#include "worker/unit/pass.hpp"
 
 #include <algorithm>
 #include <array>
 
 namespace cukiln::detail {
 namespace {
+
+constexpr std::string_view plain_nvrtc_option = "set nvcc_defaults to false (--no-nvcc-defaults)";
 
 std::string readable_symbol(std::string_view symbol) {
   std::string name(symbol);
@@ -63,8 +66,7 @@ std::string remedy(const Unit& unit, std::string_view log) {
   if (errors.empty() || unit.skipper()) return {};
   const Diagnostic* first = &errors.front().diagnostic;
   const std::string_view option = "set skip_host_code (--skip-host-code) to leave that out";
-  const bool in_library = unit.in_toolkit(first->file) || is_installed(first->file) ||
-                          first->file.starts_with(header_folder);
+  const bool in_library = unit.origin_of(first->file) != Origin::user;
   if (in_library && unit.has_read("/cub/cub.cuh")) {
     return fmt::format(
         "this release of <cub/cub.cuh> needs a host compiler: include the <cub/block/...> or "
@@ -105,8 +107,28 @@ bool is_for_host_compiler(const Unit& unit, const LogEntry& entry) {
 
 }  // namespace
 
-CompileError explain_failure(const Unit& unit, const std::string& log) {
-  const std::string hint = remedy(unit, log);
+bool is_for_plain_nvrtc(const Unit& unit, std::string_view log) {
+  const std::vector<LogEntry> errors = errors_in(log);
+  if (!unit.job().settings.has(&CompileOptions::nvcc_defaults) || unit.skipper() ||
+      unit.job().shares() || errors.empty() || errors.front().diagnostic.file.empty() ||
+      errors.front().lines.starts_with("ptxas"))
+    return false;
+  Job job = unit.job();
+  job.settings.switches.emplace_back(SwitchName(&CompileOptions::nvcc_defaults).word);
+  try {
+    Unit plain(unit.nvrtc(), job);
+    return run_pass(plain, {.flags = {"--fdevice-syntax-only"}}).output.ok;
+  } catch (const CompileError&) {
+    return false;
+  }
+}
+
+CompileError explain_failure(const Unit& unit, const std::string& log, bool for_plain_nvrtc) {
+  std::string hint = remedy(unit, log);
+  if (for_plain_nvrtc) {
+    hint = fmt::format("it compiles as plain NVRTC reads it. If it was written for that, {}{}{}",
+                       plain_nvrtc_option, hint.empty() ? "" : ". Otherwise, ", hint);
+  }
   return CompileError(fmt::format("{} does not compile for {}:{}{}", unit.job().main.name(),
                                   unit.target(), hint.empty() ? "" : " ", hint),
                       without_noise(unit, log, {}));
@@ -134,8 +156,7 @@ std::string without_noise(const Unit& unit, std::string_view log, const Artifact
     // libcu++ and files written for NVRTC define the standard macros in their own words.
     const bool stand_in = entry.diagnostic.file.starts_with(header_folder) ||
                           (is_about(text, Topic::macro_redefined) && contains(text, header_folder));
-    const bool in_library =
-        is_installed(entry.diagnostic.file) || unit.in_toolkit(entry.diagnostic.file);
+    const bool in_library = unit.is_library(entry.diagnostic.file);
     const bool is_idle = idle_kernel || stand_in || in_library || is_for_host_compiler(unit, entry);
     if (entry.diagnostic.severity == Severity::error || !is_idle ||
         warns_of_difference(entry.diagnostic))
@@ -186,9 +207,12 @@ void refuse_undefined(const Job& job, const LinkTask& task) {
     for (const auto& object : task.objects) {
       for (const auto& defined : object.artifact.defined) {
         if (canonical_symbol(defined.first) != canonical_symbol(symbol)) continue;
-        throw CompileError(job.main.name() + " does not link:",
-                           fmt::format("error: {} is not defined. In {}, {}",
-                                       readable_symbol(symbol), object.file, long_long_hint));
+        throw CompileError(
+            job.main.name() + " does not link:",
+            fmt::format(
+                "error: {} is not defined. In {}, a symbol differs from it in long and long long. "
+                "Declare both alike or, if the files were written for plain NVRTC, {}",
+                readable_symbol(symbol), object.file, plain_nvrtc_option));
       }
     }
   }

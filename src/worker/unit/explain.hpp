@@ -8,7 +8,12 @@
 
 namespace cukiln::detail {
 
-CompileError explain_failure(const Unit& unit, const std::string& log);
+/// Whether a file that the compiler's front end has refused would do without nvcc's defaults. It
+/// compiles again to find out, and that answer only ever goes into the message.
+bool is_for_plain_nvrtc(const Unit& unit, std::string_view log);
+
+CompileError explain_failure(const Unit& unit, const std::string& log,
+                             bool for_plain_nvrtc = false);
 CompileError explain_link_failure(const Job& job, std::string_view log);
 
 /// Leaves out the warnings that come of how cukiln compiles, and not of what the user wrote.

@@ -2,6 +2,7 @@
 
 #include "model/call.hpp"
 #include "worker/compiler/messages.hpp"
+#include "worker/unit/collisions.hpp"
 #include "worker/unit/probes.hpp"
 
 namespace cukiln::detail {
@@ -18,27 +19,21 @@ bool blames_user(std::string_view log) {
   return !std::ranges::all_of(errors_in(log), is_about_probes);
 }
 
-std::string first_error(std::string_view log) {
-  const std::vector<LogEntry> errors = errors_in(log);
-  if (errors.empty()) return "it fails";
-  const Diagnostic& first = errors.front().diagnostic;
-  return SourcePath::with_names(fmt::format("{}, line {}: {}", first.file, first.line, first.text));
-}
-
 class Tries {
 public:
   Tries(Unit& unit, const Pass& pass) : unit_(unit), pass_(pass) {}
 
   PassResult run() {
     // The first that changes something has the next try. The cheapest to rule out come first.
-    static constexpr std::array remedies{&Tries::drop_failed_probes,
+    // None may change what the user's own lines mean, so an error in them stays an error.
+    static constexpr std::array remedies{&Tries::keep_apart,
+                                         &Tries::drop_failed_probes,
                                          &Tries::leave_out_ending,
                                          &Tries::read_again,
                                          &Tries::supply,
                                          &Tries::skip_more_host_code,
                                          &Tries::go_on,
-                                         &Tries::withhold,
-                                         &Tries::retreat};
+                                         &Tries::withhold};
     do compile();
     while (std::ranges::any_of(remedies, [&](auto remedy) { return (this->*remedy)(); }));
     if (best_.value().output.ok) unit_.settle();
@@ -66,6 +61,10 @@ private:
       probes_->resize(pass_.slots);
       return fill_slots(*probes_);
     });
+  }
+
+  bool keep_apart() {
+    return !unit_.is_settled() && !with_ending_ && use(without_collisions(unit_, output_));
   }
 
   /// An error in a template that a probe instantiated names the probe's line in its notes.
@@ -120,7 +119,7 @@ private:
     // No skipping mends a macro where a name must stand, and to withhold it later undoes them all.
     for (const LogEntry& error : errors_in(unit_.skipper() ? std::string_view(output_.log) : "")) {
       if (!is_about(error.diagnostic.text, Topic::missing_name)) break;
-      more = more.withholding(error.lines);
+      more = more.withholding(error.lines, now.tested_macros());
     }
     if (unit_.is_settled() || more == now.dialect()) return false;
     // What is left out stays so: its errors asked for nothing, or this would have come first.
@@ -146,25 +145,9 @@ private:
         // Of two failures, the one with fewer errors is likelier to show the user's own mistake.
         (!best_->output.ok && errors_in(output_.log).size() < errors_in(best_->output.log).size()))
       best_ = finish();
-    return !unit_.is_settled() && use(unit_.translator().dialect().withholding(output_.log));
-  }
-
-  /// Gives up being like nvcc in all the ways that may be the cause. If that helps, it looks for
-  /// the one way that is enough.
-  bool retreat() {
-    if (unit_.is_settled()) return false;
-    const Dialect now = unit_.translator().dialect();
-    if (output_.ok) {
-      if (std::exchange(has_compiled_, true) || (others_ = now.advances()).empty()) return false;
-      others_.push_back(now);
-    } else if (!std::exchange(has_failed_, true)) {
-      cause_ = first_error(Rewriter::with_own_names(output_.log));
-      others_ = now.retreats(errors_in(output_.log), unit_.translator().facts());
-    }
-    if (others_.empty()) return false;
-    use(others_.front());
-    others_.erase(others_.begin());
-    return true;
+    if (unit_.is_settled() || output_.ok) return false;
+    const Translator& now = unit_.translator();
+    return use(now.dialect().withholding(output_.log, now.tested_macros()));
   }
 
   bool use(const Dialect& dialect) {
@@ -193,12 +176,6 @@ private:
     result.answers.erase("");
     if (output.ok || blames_user(output.log)) output.log = users_log(output);
     result.differences = unit_.translator().warnings();
-    if (const std::string ways = unit_.translator().dialect().differences(); !ways.empty()) {
-      result.differences += fmt::format(
-          "warning: {} may not mean what it does under nvcc. It compiles only with {}\n  "
-          "otherwise: {}\n",
-          unit_.job().main.name(), ways, cause_);
-    }
     return result;
   }
 
@@ -222,12 +199,6 @@ private:
   std::optional<std::vector<std::string>> probes_;
   /// Set aside during a try without the ending.
   std::optional<NvrtcOutput> with_ending_;
-  /// Those still to try.
-  std::vector<Dialect> others_;
-  /// The first error that made it retreat.
-  std::string cause_ = "it does not link";
-  bool has_failed_ = false;
-  bool has_compiled_ = false;
   std::optional<PassResult> best_;
 };
 

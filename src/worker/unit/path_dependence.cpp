@@ -11,16 +11,6 @@ namespace {
 
 using SourceTexts = std::vector<std::string_view>;
 
-bool has_whole_word(std::string_view text, std::string_view word) {
-  for (auto at = text.find(word); at != std::string_view::npos; at = text.find(word, at + 1)) {
-    const std::size_t end = at + word.size();
-    if ((at == 0 || !is_name_char(text[at - 1])) &&
-        (end == text.size() || !is_name_char(text[end])))
-      return true;
-  }
-  return false;
-}
-
 /// The name and the rest of each #define, in any branch or comment.
 std::vector<std::pair<std::string_view, std::string_view>> definitions_in(
     const SourceTexts& texts) {
@@ -47,7 +37,7 @@ std::vector<std::pair<std::string_view, std::string_view>> definitions_in(
 /// Whether the user's code can get at the path of one of its files.
 bool can_fold_path(const Unit& unit, const SourceTexts& from_job) {
   const auto any_has = [&](const SourceTexts& texts, std::string_view word) {
-    const auto has = [&](std::string_view text) { return has_whole_word(text, word); };
+    const auto has = [&](std::string_view text) { return has_word(text, word); };
     return std::ranges::any_of(texts, has) || std::ranges::any_of(from_job, has);
   };
   // As a default argument these give the caller's path, so a library's use of one counts too. The
@@ -67,7 +57,7 @@ bool can_fold_path(const Unit& unit, const SourceTexts& from_job) {
     words.pop_back();
     if (any_has(own, word)) return true;
     for (const auto& [name, rest] : definitions) {
-      if (has_whole_word(rest, word) && known.insert(name).second) words.push_back(name);
+      if (has_word(rest, word) && known.insert(name).second) words.push_back(name);
     }
   }
   return false;

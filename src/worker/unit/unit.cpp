@@ -17,15 +17,18 @@ Unit::Unit(const Nvrtc& nvrtc, const Job& job)
       job_(job),
       path_(job.main.path()),
       target_(nvrtc.choose_target(job.arch, job.arch_of_device)),
-      source_(adapt(path_, job.source)),
+      origins_(job, [this](const std::string& path) { return tracked_.look(path).has_value(); }),
+      source_(as_text(path_, job.source)),
       translator_(job, source_),
-      tracked_([this](std::string_view path) { return virtual_file(path); }, adapt) {
+      tracked_([this](std::string_view path) { return virtual_file(path); },
+               std::bind_front(&Unit::adapt, this)) {
   tracked_.preset(path_, job.source);
   tracked_.set_filter([this](const std::string& path, std::string_view text) {
     return translate(path, skipper_ ? skipper_->serve(path, text) : text);
   });
   for (const auto& [name, text] : job.memory_files) {
-    memory_files_[SourcePath::in_memory(name).path()] = adapt(name, text);
+    const std::string path = SourcePath::in_memory(name).path();
+    memory_files_[path] = with_patches('/' + name, as_text(name, text));
   }
   if (job.folding())
     injector_ = std::make_unique<Injector>(std::get<CompileTask>(job.task), target_);
@@ -35,23 +38,15 @@ Unit::Unit(const Nvrtc& nvrtc, const Job& job)
   skipper_->start(path_, source_);
 }
 
-Skipper::Origin Unit::origin_of(std::string_view path) const {
-  using enum Skipper::Origin;
-  if (path.starts_with(virtual_folder) && !path.starts_with(SourcePath::in_memory("").path()))
-    return stand_in;
-  if (path == path_) return user;
-  return in_toolkit(path) ? toolkit : is_installed(path) ? installed : user;
+std::string Unit::adapt(const std::string& path, std::string bytes) const {
+  return with_patches(origins_.below_root(path), as_text(path, std::move(bytes)));
 }
 
 std::string_view Unit::translate(const std::string& path, std::string_view text) {
-  using enum Skipper::Origin;
-  const Skipper::Origin origin = origin_of(path);
-  // A project's own copy of CCCL knows NVRTC as the toolkit's does.
-  const bool is_cccl = std::ranges::any_of(
-      std::array{"/cuda/std/", "/cuda/__", "/nv/target", "/nv/detail/", "/thrust/detail/config/"},
-      [&](auto part) { return contains(path, part); });
-  if (origin == stand_in || origin == toolkit || is_cccl) return text;
-  text = translator_.serve(path, text, origin == installed);
+  const Origin origin = origin_of(path);
+  if (origin == Origin::stand_in) return text;
+  if (origin == Origin::toolkit) return translator_.serve_toolkit(path, text);
+  text = translator_.serve(path, text, origin == Origin::installed);
   if (injector_) text = injector_->serve(path, text);
   std::optional<std::string> edited = edit(path, text);
   if (!edited) return text;
@@ -62,19 +57,19 @@ std::string_view Unit::translate(const std::string& path, std::string_view text)
 
 /// What a call or a late instance needs of a file, if anything.
 std::optional<std::string> Unit::edit(const std::string& path, std::string_view text) const {
-  const Skipper::Origin origin = origin_of(path);
-  if (caller_ && origin != Skipper::Origin::toolkit && origin != Skipper::Origin::stand_in &&
-      (contains(text, caller_->name()) ||
-       (origin == Skipper::Origin::user && contains(text, "__"))))
+  const Origin origin = origin_of(path);
+  if (caller_ && origin != Origin::toolkit && origin != Origin::stand_in &&
+      (contains(text, caller_->name()) || (origin == Origin::user && contains(text, "__"))))
     return caller_->edit(path, text);
-  if (job_.shares() && origin == Skipper::Origin::user && contains(text, "static"))
+  if (job_.shares() && origin == Origin::user && contains(text, "static"))
     return with_statics_kept(text);
   return std::nullopt;
 }
 
 bool Unit::edits_any(const std::vector<TrackedFiles::File>& files) const {
   return std::ranges::any_of(files, [&](const TrackedFiles::File& file) {
-    return edit(file.observation.path, file.text).value_or(file.text) != file.text;
+    return !file.text.empty() &&
+           edit(file.observation.path, file.text).value_or(file.text) != file.text;
   });
 }
 
@@ -167,12 +162,6 @@ NvrtcOutput Unit::compile(const std::vector<std::string>& flags, std::vector<std
   return output;
 }
 
-bool Unit::in_toolkit(std::string_view path) const {
-  return std::ranges::any_of(job_.toolchain.include_dirs, [&](const std::string& folder) {
-    return path.starts_with(folder + '/');
-  });
-}
-
 std::vector<std::string_view> Unit::user_texts(Libraries libraries) const {
   std::vector<std::string_view> texts;
   const auto add = [&](const std::string& path, std::string_view text) {
@@ -182,8 +171,8 @@ std::vector<std::string_view> Unit::user_texts(Libraries libraries) const {
   add(path_, source_);
   for (const auto& [path, text] : memory_files_) add(path, text);
   for (const auto& [path, file] : tracked_.files()) {
-    if (!file.text.empty() && !in_toolkit(path) &&
-        (libraries == Libraries::included || !is_installed(path)))
+    if (!file.text.empty() && origin_of(path) != Origin::toolkit &&
+        (libraries == Libraries::included || origin_of(path) == Origin::user))
       add(path, file.text);
   }
   return texts;
@@ -192,7 +181,7 @@ std::vector<std::string_view> Unit::user_texts(Libraries libraries) const {
 std::vector<std::string_view> Unit::library_texts() const {
   std::vector<std::string_view> texts;
   for (const auto& [path, file] : tracked_.files()) {
-    if (!file.text.empty() && (in_toolkit(path) || is_installed(path))) texts.push_back(file.text);
+    if (!file.text.empty() && is_library(path)) texts.push_back(file.text);
   }
   return texts;
 }
@@ -203,10 +192,12 @@ bool Unit::has_read(std::string_view path_end) const {
   });
 }
 
-bool Unit::toolkit_mentions(std::string_view word) const {
-  return std::ranges::any_of(tracked_.files(), [&](const auto& file) {
-    return in_toolkit(file.first) && contains(file.second.text, word);
-  });
+std::map<std::string_view, std::string_view> Unit::supplied_texts() const {
+  std::map<std::string_view, std::string_view> texts = translator_.stand_ins();
+  for (const auto& [path, file] : tracked_.files()) {
+    if (!file.text.empty() && origin_of(path) == Origin::toolkit) texts.emplace(path, file.text);
+  }
+  return texts;
 }
 
 std::vector<TrackedFiles::File> Unit::files() const {
@@ -217,13 +208,15 @@ std::vector<TrackedFiles::File> Unit::files() const {
 
 void Unit::use_precompiled(std::string flag, std::string_view prefix,
                            const std::vector<TrackedFiles::File>& files, DeferredMacros deferred) {
+  tracked_.inherit(files);
   // As they were when it was made, so that it shows if the rest of the source changes them.
   translate(path_, prefix);
-  for (const auto& [seen, text] : files) translate(seen.path, text);
+  for (const auto& [seen, text] : files) {
+    if (seen.seen == Seen::read) translate(seen.path, text);
+  }
   precompiled_ = std::move(flag);
   precompiled_lines_ = 1 + static_cast<std::size_t>(std::ranges::count(prefix, '\n'));
   deferred_ = std::move(deferred);
-  tracked_.inherit(files);
 }
 
 std::vector<Observation> Unit::inputs() const {

@@ -4,6 +4,7 @@
 #include "worker/compiler/nvrtc.hpp"
 #include "worker/dialect/deferred_macros.hpp"
 #include "worker/dialect/translator.hpp"
+#include "worker/files/origins.hpp"
 #include "worker/files/tracked_files.hpp"
 #include "worker/host_code/skipper.hpp"
 #include "worker/source/scan.hpp"
@@ -21,14 +22,6 @@ namespace cukiln::detail {
 
 /// It is included through the search path, so that reading it takes both of the observed calls.
 constexpr std::string_view slots_header = "__cukiln_slots.h";
-
-/// Whether a file is part of a library that the user did not write.
-inline bool is_installed(std::string_view path) {
-  return path.find("/Eigen/src/") != std::string_view::npos ||
-         std::ranges::any_of(system_folders, [&](auto folder) {
-           return path.starts_with(std::string(folder) + '/');
-         });
-}
 
 /// One job's source and its view of the files, which can be compiled several times over.
 class Unit {
@@ -49,11 +42,18 @@ public:
   /// The main file, its in-memory headers, and all that was read so far outside the toolkit.
   [[nodiscard]] std::vector<std::string_view> user_texts(
       Libraries libraries = Libraries::included) const;
-  [[nodiscard]] bool in_toolkit(std::string_view path) const;
+  [[nodiscard]] Origin origin_of(std::string_view path) const { return origins_.of(path); }
+  [[nodiscard]] std::string_view below_root(std::string_view path) const {
+    return origins_.below_root(path);
+  }
+  [[nodiscard]] bool is_library(std::string_view path) const {
+    return origin_of(path) == Origin::toolkit || origin_of(path) == Origin::installed;
+  }
+  /// By path, the toolkit's files and the stand-ins that were read so far.
+  [[nodiscard]] std::map<std::string_view, std::string_view> supplied_texts() const;
   /// Those of the toolkit and of installed libraries.
   [[nodiscard]] std::vector<std::string_view> library_texts() const;
   [[nodiscard]] bool has_read(std::string_view path_end) const;
-  [[nodiscard]] bool toolkit_mentions(std::string_view word) const;
   [[nodiscard]] std::vector<Observation> inputs() const;
   /// Those of inputs(), with their text.
   [[nodiscard]] std::vector<TrackedFiles::File> files() const;
@@ -76,21 +76,23 @@ public:
   [[nodiscard]] bool edits_any(const std::vector<TrackedFiles::File>& files) const;
   /// Whether skipping host code would take away the first error of a compile that did not.
   [[nodiscard]] bool is_host_code(const Diagnostic& error) const;
+  [[nodiscard]] const Nvrtc& nvrtc() const { return nvrtc_; }
   [[nodiscard]] const Job& job() const { return job_; }
   [[nodiscard]] const std::string& target() const { return target_; }
 
 private:
   std::optional<std::string_view> virtual_file(std::string_view path);
+  [[nodiscard]] std::string adapt(const std::string& path, std::string bytes) const;
   std::string_view translate(const std::string& path, std::string_view text);
   [[nodiscard]] std::optional<std::string> edit(const std::string& path,
                                                 std::string_view text) const;
-  [[nodiscard]] Skipper::Origin origin_of(std::string_view path) const;
   [[nodiscard]] std::unique_ptr<Skipper> make_skipper() const;
 
   const Nvrtc& nvrtc_;
   const Job& job_;
   const std::string path_;
   const std::string target_;
+  Origins origins_;
   std::string source_;
   std::map<std::string, std::string> memory_files_;
   Translator translator_;

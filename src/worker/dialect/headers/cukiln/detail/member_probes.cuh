@@ -23,9 +23,9 @@ template <class _M, class _C> __device__ char __is_data(_M _C::*);
 template <int> struct __name { static __device__ void __in(...); };
 #define __CK_MEMBER(__index, __member)                                                                   \
   template <> struct __ck::__name<__index> {                                                             \
-    template <class _T, class _M = decltype(_T::__member), int = sizeof(__ck::__is_data(&_T::__member))> \
-    static __device__ __ck::__found<__index, (__ck::__u)__INTADDR__(&((_T*)0)->__member), _M>*           \
-    __in(_T*, const void*);                                                                              \
+    template <class __T, class __M = decltype(__T::__member), int = sizeof(__ck::__is_data(&__T::__member))> \
+    static __device__ __ck::__found<__index, (__ck::__u)__INTADDR__(&((__T*)0)->__member), __M>*           \
+    __in(__T*, const void*);                                                                              \
     static __device__ void __in(...);                                                                    \
   };
 
@@ -38,10 +38,10 @@ template <class, class> struct __try;
 template <int> struct __tag;
 #define __CK_TAG(__index, __class_name, ...)                                                  \
   template <> struct __ck::__tag<__index> {                                                   \
-    template <class _T, class _H, class = int _H::__class_name::*>                            \
-    static __device__ __ck::__try<_T, __VA_ARGS__>* __in(_T*, _H*);                           \
-    template <class _T>                                                                       \
-    static __device__ __ck::__try<_T, __VA_ARGS__>* __in(_T*, __ck::__every*);                \
+    template <class __T, class __H, class = int __H::__class_name::*>                            \
+    static __device__ __ck::__try<__T, __VA_ARGS__>* __in(__T*, __H*);                           \
+    template <class __T>                                                                       \
+    static __device__ __ck::__try<__T, __VA_ARGS__>* __in(__T*, __ck::__every*);                \
     static __device__ void __in(...);                                                         \
   };
 
@@ -95,7 +95,7 @@ template <> struct __look<__half2> { using __type = __is<7, 4>*; };
 template <> struct __look<__nv_bfloat16> { using __type = __is<8, 2>*; };
 template <> struct __look<__nv_bfloat162> { using __type = __is<8, 4>*; };
 template <class _T> struct __look<_T*> { using __type = __is<5, sizeof(_T*), typename __behind<_T>::__type>*; };
-template <class _T> struct __look<_T* __restrict__> : __look<_T*> {};
+template <class _T> struct __look<_T* __restrict> : __look<_T*> {};
 template <class _T> struct __look<cukiln::View<_T>> {
   using __type = __is<6, 2 * sizeof(_T*), typename __behind<_T>::__type>*;
 };

@@ -19,15 +19,6 @@ typedef unsigned short u_int16_t;
 typedef unsigned int u_int32_t;
 typedef unsigned __CK_LONG u_int64_t;
 
-// These stay if the host's macros must go: left undefined, a test for big-endian would be 0 == 0.
-#define __ORDER_LITTLE_ENDIAN__ 1234
-#define __ORDER_BIG_ENDIAN__ 4321
-#define __BYTE_ORDER__ 1234
-#define __LITTLE_ENDIAN 1234
-#define __BIG_ENDIAN 4321
-#define __BYTE_ORDER 1234
-#define __SIZEOF_POINTER__ 8
-
 // For programmatic dependent launches. NVRTC has them only in <cuda_device_runtime_api.h>.
 namespace __ck_c {
 __CK_FUNCTION void cudaGridDependencySynchronize() { asm volatile("griddepcontrol.wait;" ::: "memory"); }

@@ -35,8 +35,8 @@ template <class _T, bool _C, class _Inner, class _Stored = _T> struct __outer {
 template <class _T, bool _C> struct __d<const _T, _C> : __d<_T, true> {};
 template <class _T, bool _C> struct __d<volatile _T, _C> : __d<_T, _C> {};
 template <class _T, bool _C> struct __d<const volatile _T, _C> : __d<_T, true> {};
-template <class _T, bool _C> struct __d<_T* __restrict__, _C> : __d<_T*, _C> {};
-template <class _T, bool _C> struct __d<_T& __restrict__, _C> : __d<_T&, _C> {};
+template <class _T, bool _C> struct __d<_T* __restrict, _C> : __d<_T*, _C> {};
+template <class _T, bool _C> struct __d<_T& __restrict, _C> : __d<_T&, _C> {};
 template <class _T, bool _C> struct __d<_T*, _C> : __outer<_T*, _C, _T> {};
 template <class _T, bool _C> struct __d<_T&, _C> : __outer<_T&, _C, _T, _T*> {};
 template <class _T, bool _C> struct __d<cukiln::View<_T>, _C> : __outer<cukiln::View<_T>, _C, _T> {};
