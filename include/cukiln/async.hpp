@@ -65,25 +65,8 @@ Extent extent_of(Memory& memory) {
           sizeof(ElementOf<Memory>)};
 }
 
-// Objects, since argument-dependent lookup would prefer a function to a program's own of that name.
-struct CopyAsync {
-  template <Writable To, Readable From>
-  requires std::is_same_v<ElementOf<To>, std::remove_const_t<ElementOf<From>>>
-  void operator()(To&& to, From&& from, StreamView stream = {}) const {
-    queue_copy(detail::extent_of(to), detail::extent_of(from), stream.native());
-  }
-};
-struct FillAsync {
-  template <Writable To>
-  void operator()(To&& to, const ElementOf<To>& value, StreamView stream = {}) const {
-    queue_fill(detail::extent_of(to), std::addressof(value), stream.native());
-  }
-};
-
 }  // namespace detail
 
-/// `copy_async(to, from, stream = {})`
-///
 /// Queues a copy of all of `from` to the start of `to`, which a Graph can record. Each is a Buffer,
 /// a PinnedBuffer, or anything else with `data()` and `size()`, such as a span or View of a part of
 /// one, on the host or on any GPU. Both must live until the copy is done. With host memory that is
@@ -91,12 +74,17 @@ struct FillAsync {
 ///
 /// Throws DriverError, and ArgumentError if `to` is shorter, if they overlap, or if a Graph is
 /// being recorded on another stream.
-inline constexpr detail::CopyAsync copy_async;
+template <detail::Writable To, detail::Readable From>
+requires std::is_same_v<detail::ElementOf<To>, std::remove_const_t<detail::ElementOf<From>>>
+void copy_async(To&& to, From&& from, StreamView stream = {}) {
+  detail::queue_copy(detail::extent_of(to), detail::extent_of(from), stream.native());
+}
 
-/// `fill_async(to, value, stream = {})`
-///
 /// Queues setting each element of `to`, which is device memory, to what `value` is now.
 /// Throws as copy_async does.
-inline constexpr detail::FillAsync fill_async;
+template <detail::Writable To>
+void fill_async(To&& to, const detail::ElementOf<To>& value, StreamView stream = {}) {
+  detail::queue_fill(detail::extent_of(to), std::addressof(value), stream.native());
+}
 
 }  // namespace cukiln

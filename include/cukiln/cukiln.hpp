@@ -1,5 +1,4 @@
 // Load a .cu file by name and launch its kernels with checked arguments.
-// The tuner is in tuner.hpp, as its names are too common to be brought in unasked.
 #pragma once
 
 #include <cukiln/version.h>
@@ -13,6 +12,7 @@
 #include <cukiln/log.hpp>
 #include <cukiln/module.hpp>
 #include <cukiln/stream.hpp>
+#include <cukiln/tuner.hpp>
 #include <cukiln/variant.hpp>
 #include <cukiln/vector.hpp>
 #include <cukiln/watch.hpp>

@@ -35,13 +35,13 @@ public:
   Kernel() = default;
   explicit operator bool() const noexcept { return state_ != nullptr; }
 
-  /// Queues the kernel as `config` says, which is a LaunchConfig. Throws ArgumentError if an
+  /// Queues the kernel as `config` says. Throws ArgumentError if an
   /// argument does not suit its parameter or `config` passes a limit, and DriverError. Where the
   /// arguments choose an overload or an instance, or leave some to default, the first launch with
   /// their types may compile, and throw as Module::kernel does.
-  template <class... Args, detail::Config Config = detail::BracedConfig>
-  void launch(Config&& config, Args&&... args) const {
-    launch_lowered(std::forward<Config>(config), detail::lower(std::forward<Args>(args))...);
+  template <class... Args>
+  void launch(const LaunchConfig& config, Args&&... args) const {
+    launch_lowered(config, detail::lower(std::forward<Args>(args))...);
   }
 
   /// From here to native(), they throw NotFoundError if the name alone is not of one kernel.
@@ -92,10 +92,11 @@ public:
   TypedKernel() = default;
 
   /// An integer that does not fit its parameter is still an ArgumentError.
-  template <class... Args, detail::Config Config = detail::BracedConfig>
+  template <class... Args>
   requires(sizeof...(Args) == sizeof...(Params) &&
-           (PassableAs<Args, Params> && ...)) void launch(Config&& config, Args&&... args) const {
-    Kernel::launch(std::forward<Config>(config), std::forward<Args>(args)...);
+           (PassableAs<Args, Params> && ...)) void launch(const LaunchConfig& config,
+                                                          Args&&... args) const {
+    Kernel::launch(config, std::forward<Args>(args)...);
   }
 
 private:

@@ -61,13 +61,30 @@ private:
 
 constexpr bool detail::is_given(const Dim3& size) { return size.given_ || size != Dim3(); }
 
+/// A std::size_t that braces take from an integer of any type, as they would not a plain one.
+/// Throws ArgumentError for a negative one.
+class ByteCount {
+public:
+  constexpr ByteCount() = default;
+  template <detail::Count N>
+  constexpr ByteCount(const N& count)
+      : count_(detail::narrow<std::size_t>(count, "a size in bytes")) {}
+
+  constexpr operator std::size_t() const noexcept { return count_; }
+  constexpr ByteCount& operator+=(ByteCount more) { return *this = count_ + more.count_; }
+  constexpr ByteCount& operator*=(ByteCount times) { return *this = count_ * times.count_; }
+
+private:
+  std::size_t count_ = 0;
+};
+
 /// For designated initialisers. Later releases only append members.
 struct LaunchConfig {
   /// Each is 1 if left out, but see cover().
   Dim3 grid{};
   Dim3 block{};
   /// Dynamic shared memory. More than 48 KiB needs no further step.
-  std::size_t shared_bytes = 0;
+  ByteCount shared_bytes{};
   StreamView stream{};
   /// Blocks in each cluster, which must divide the grid. Needs sm_90.
   Dim3 cluster{};
@@ -80,71 +97,13 @@ struct LaunchConfig {
   std::optional<detail::Cover> covers{};
 };
 
-namespace detail {
-/// What braces make in a call, where a LaunchConfig would take an int of shared bytes for
-/// narrowing.
-struct BracedConfig {
-  struct Grid : Dim3 {
-    using Dim3::Dim3;
-    constexpr Grid(const Dim3& size) : Dim3(size) {}
-    template <class T>
-    requires(!std::derived_from<std::remove_cvref_t<T>, Dim3> &&
-             requires(T && shape) {
-               static_cast<T&&>(shape).operator Dim3();
-             })  // NOLINTNEXTLINE(bugprone-forwarding-reference-overload)
-        constexpr Grid(T&& shape)
-        : Dim3(static_cast<T&&>(shape).operator Dim3()) {}
-    /// For `{config}`.
-    constexpr Grid(const LaunchConfig& config) : whole(&config) {}
-    const LaunchConfig* whole = nullptr;
-  };
-  struct Bytes {
-    constexpr Bytes() = default;
-    template <std::convertible_to<std::size_t> T>
-    constexpr Bytes(const T& bytes) : count(static_cast<std::size_t>(bytes)) {
-      if constexpr (Count<T>) count = narrow<std::size_t>(bytes, "a size in bytes");
-    }
-    std::size_t count = 0;
-  };
-
-  Grid grid{};
-  Dim3 block{};
-  Bytes shared_bytes{};
-  StreamView stream{};
-  Dim3 cluster{};
-  bool cooperative = false;
-  bool programmatic = false;
-
-  constexpr operator LaunchConfig() const {
-    if (grid.whole) {
-      if (is_given(block) || shared_bytes.count != 0 || stream.native() || is_given(cluster) ||
-          cooperative || programmatic)
-        throw ArgumentError(
-            "cover() gives a whole LaunchConfig, and no grid: write cover(n, {.block = ...})");
-      return *grid.whole;
-    }
-    return {static_cast<const Dim3&>(grid),
-            block,
-            shared_bytes.count,
-            stream,
-            cluster,
-            cooperative,
-            programmatic};
-  }
-};
-
-/// As a parameter's type, with BracedConfig as its default: a LaunchConfig, or braces for one.
-template <class T>
-concept Config = std::convertible_to<T, LaunchConfig>;
-}  // namespace detail
-
 /// At least `threads` threads along x, so the kernel must check its index; none launches nothing.
 /// The block size is the one with the best occupancy, unless `rest` gives one:
 /// `cover(n, {.block = 128, .stream = s})`. Throws ArgumentError for a negative count, or a
 /// `grid.x` in `rest`.
-template <detail::Count N, detail::Config Config = detail::BracedConfig>
-[[nodiscard]] constexpr LaunchConfig cover(N threads, Config&& rest = {}) {
-  LaunchConfig config = static_cast<Config&&>(rest);
+template <detail::Count N>
+[[nodiscard]] constexpr LaunchConfig cover(N threads, const LaunchConfig& rest = {}) {
+  LaunchConfig config = rest;
   if (config.grid.x != 1) throw ArgumentError("cover() chooses grid.x itself");
   config.covers = detail::Cover{detail::narrow<std::uint64_t>(threads, "a thread count")};
   return config;
@@ -152,9 +111,8 @@ template <detail::Count N, detail::Config Config = detail::BracedConfig>
 
 /// The same in two or three dimensions: `cover({width, height})`. Unless `rest` gives a block, a
 /// warp lies along x. It may give the grid in a dimension with one thread, and else that throws.
-template <detail::Config Config = detail::BracedConfig>
-[[nodiscard]] constexpr LaunchConfig cover(Dim3 threads, Config&& rest = {}) {
-  LaunchConfig config = static_cast<Config&&>(rest);
+[[nodiscard]] constexpr LaunchConfig cover(Dim3 threads, const LaunchConfig& rest = {}) {
+  LaunchConfig config = rest;
   if (config.grid.x != 1 || (config.grid.y != 1 && threads.y != 1) ||
       (config.grid.z != 1 && threads.z != 1))
     throw ArgumentError("cover() chooses the grid itself in the dimensions that it covers");

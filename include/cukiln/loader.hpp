@@ -53,7 +53,8 @@ public:
   /// The same in the background, for the device that is current now. LoaderOptions::jobs calls
   /// compile at once and the rest queue, but what is in the cache waits for no compile.
   /// A bad option, a missing file or a lack of threads throws here, and all else from the future.
-  /// As with std::async, destroying the future waits, so cancel what is no longer wanted.
+  /// A call goes on if its future is destroyed, and the Loader's destructor waits for it, so cancel
+  /// what is no longer wanted.
   [[nodiscard]] std::future<Module> load_async(const std::filesystem::path& name,
                                                const CompileOptions& options = {},
                                                const AsyncOptions& async = {}) const;

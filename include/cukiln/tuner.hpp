@@ -1,9 +1,11 @@
 // The aggregates here are for designated initialisers. Later releases only append members.
 #pragma once
 
+#include <cukiln/buffer.hpp>
 #include <cukiln/candidate.hpp>
-#include <cukiln/cukiln.hpp>
 #include <cukiln/detail/declared.hpp>
+#include <cukiln/loader.hpp>
+#include <cukiln/vector.hpp>
 
 #include <chrono>
 #include <functional>
@@ -135,10 +137,10 @@ public:
 
   /// The same with one `config` for all, to which the choice "block" gives its block. The problem
   /// is the threads that it covers, or else its blocks, rounded up to a power of two.
-  template <class... Args, detail::Config Config = detail::BracedConfig>
-  requires(!(detail::GivesConfig<Args> || ...)) void launch(Config&& config, Args&&... args) const {
-    const LaunchConfig& whole = std::forward<Config>(config);
-    with_arguments([&](const auto& all) { launch_erased(whole, all); },
+  template <class... Args>
+  requires(!(detail::GivesConfig<Args> || ...)) void launch(const LaunchConfig& config,
+                                                            Args&&... args) const {
+    with_arguments([&](const auto& all) { launch_erased(config, all); },
                    std::forward<Args>(args)...);
   }
 

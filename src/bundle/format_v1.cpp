@@ -1,8 +1,8 @@
 // The payload of a bundle of version 1: these members in this order, encoded as in
 // support/archive.hpp. Nothing writes it, and its layout never changes.
 
+#include "bundle/artifact_v1.hpp"
 #include "bundle/format.hpp"
-#include "model/artifact_v1.hpp"
 #include "support/archive.hpp"
 
 namespace cukiln::detail {

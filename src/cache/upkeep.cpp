@@ -2,7 +2,6 @@
 
 #include "cache/cache.hpp"
 #include "model/artifact_sections.hpp"
-#include "model/artifact_v1.hpp"
 #include "support/limits.hpp"
 #include "support/log.hpp"
 
@@ -19,6 +18,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// "artifact" is what format 1 had for "code". It is never read, but takes room until it is
+/// evicted.
 constexpr auto kinds = std::to_array<std::string_view>(
     {"index", "manifest", "code", "artifact", "stamps", "request", "variants", "tuned", "lock"});
 
@@ -109,23 +110,22 @@ void keep_within(const Store& store, std::uint64_t limit) {
     log(LogLevel::info, "the cache was trimmed by {} bytes", removed.bytes);
 }
 
-Artifact stored_artifact(std::string_view kind, std::string_view payload) {
-  Artifact artifact =
-      kind == "code" ? decode_sections<Artifact>(payload) : v1::upgrade(decode<v1::Code>(payload));
+Artifact stored_artifact(std::string_view payload) {
+  auto artifact = decode_sections<Artifact>(payload);
   validate(artifact);
   return artifact;
 }
 
 void check_payload(std::string_view kind, std::string_view payload) {
-  if (kind == "code" || kind == "artifact") {
-    stored_artifact(kind, payload);
+  if (kind == "code") {
+    stored_artifact(payload);
   } else if (kind == "manifest") {
     decode<Manifest>(payload);
   } else if (kind == "variants") {
     decode_sections<std::vector<Folding>>(payload);
   } else if (kind == "stamps") {
     decode<Stamps>(payload);
-  } else {
+  } else if (kind != "artifact") {
     decode<std::vector<Hash>>(payload);
   }
 }

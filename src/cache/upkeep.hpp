@@ -33,8 +33,8 @@ Removed trim(const Store& store, std::uint64_t limit);
 /// `stat`.
 void keep_within(const Store& store, std::uint64_t limit);
 
-/// From an entry of the kind "code" or "artifact". Throws CorruptData.
-Artifact stored_artifact(std::string_view kind, std::string_view payload);
+/// From an entry of the kind "code". Throws CorruptData.
+Artifact stored_artifact(std::string_view payload);
 /// Throws CorruptData unless the payload is one of this kind.
 void check_payload(std::string_view kind, std::string_view payload);
 /// Its payload, without counting as a use; nothing if it has gone, or is a later release's.

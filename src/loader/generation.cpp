@@ -72,8 +72,8 @@ std::shared_ptr<const Artifact> Generation::artifact(const BuildKey& key) {
 }
 
 const Generation::Loaded& Generation::loaded(const std::string& instance) {
-  const std::pair key(current_context(), instance);
-  if (const std::lock_guard lock(mutex_); contexts_.contains(key)) return contexts_.at(key);
+  const std::pair place(current_context(), instance);
+  if (const std::lock_guard lock(mutex_); contexts_.contains(place)) return contexts_.at(place);
   const BuildKey key{here().device, instance};
   const auto code = artifact(key);
   try {

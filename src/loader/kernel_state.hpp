@@ -16,7 +16,7 @@ class Generation;
 struct LaunchPolicy {
   bool debug = false;
   /// Null unless kernels specialise by themselves.
-  std::shared_ptr<Background> background{};
+  std::shared_ptr<WorkQueue> background{};
 };
 
 /// Its number, which it gets now if it has none.

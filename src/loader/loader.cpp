@@ -1,10 +1,9 @@
 #include <cukiln/loader.hpp>
 
-#include "loader/call_queue.hpp"
+#include "loader/async_builds.hpp"
 #include "loader/loader_parts.hpp"
 #include "loader/module_table.hpp"
 #include "loader/names.hpp"
-#include "loader/waiting_future.hpp"
 #include "model/diagnostics.hpp"
 #include "support/archive.hpp"
 #include "support/log.hpp"
@@ -37,12 +36,6 @@ Hash module_key(Recipe recipe) {
   return hash_of(recipe.job, recipe.link, bundle, reinterpret_cast<std::uintptr_t>(built_in));
 }
 
-/// A file on disk has not been read yet.
-Hash kind_of(const Recipe& recipe) {
-  const Job& job = recipe.job;
-  return job.main.is_in_memory() ? includes_of(job.source) : hash_bytes(job.main.path());
-}
-
 Compiled report(const Recipe& recipe, const Product& product) {
   const Artifact& artifact = *product.result.artifact;
   Compiled compiled{.file = recipe.file(),
@@ -73,23 +66,23 @@ Compiled report(const Recipe& recipe, const Product& product) {
 struct Loader::State : std::enable_shared_from_this<State> {
   explicit State(const LoaderOptions& options)
       : policy{is_on(options.debug, "CUKILN_DEBUG"), is_on(options.specialise, "CUKILN_SPECIALISE")
-                                                         ? std::make_shared<Background>()
+                                                         ? std::make_shared<WorkQueue>(1)
                                                          : nullptr},
         pipeline(std::make_shared<Pipeline>(options)),
         jobs(jobs_of(options)),
-        queue(jobs) {}
+        builds(*pipeline, jobs) {}
 
   Compiled compile(const Recipe& recipe) { return report(recipe, pipeline->build(recipe)); }
   Module load(const Recipe& recipe) { return take(recipe, pipeline->build(recipe), true); }
 
   std::future<Compiled> compile(Recipe recipe, const AsyncOptions& async) {
-    return later<Compiled>(std::move(recipe), async, report);
+    return builds.start<Compiled>(std::move(recipe), async, report);
   }
   std::future<Module> load(Recipe recipe, const AsyncOptions& async) {
-    return later<Module>(std::move(recipe), async,
-                         [this, hold = async.hold](const Recipe& built, Product product) {
-                           return take(built, std::move(product), hold);
-                         });
+    return builds.start<Module>(std::move(recipe), async,
+                                [this, hold = async.hold](const Recipe& built, Product product) {
+                                  return take(built, std::move(product), hold);
+                                });
   }
 
   Module take(const Recipe& recipe, Product product, bool hold) {
@@ -102,54 +95,12 @@ struct Loader::State : std::enable_shared_from_this<State> {
     }));
   }
 
-  /// Nothing if only a compile would give it, which a glance does not wait for.
-  std::optional<Product> build(Recipe recipe, CallQueue::Turn turn, const std::stop_token& stop,
-                               std::exception_ptr& miss) {
-    const bool glances = turn == CallQueue::Turn::glance;
-    if (glances && recipe.rebuild == Rebuild::always) return std::nullopt;
-    if (glances) recipe.rebuild = Rebuild::never;
-    recipe.job.stop = stop;
-    recipe.job.has_followers = [&] { return queue.has_backlog(kind_of(recipe)); };
-    try {
-      if (!stop.stop_requested()) return pipeline->build(recipe);
-    } catch (const Error&) {
-      if (glances) {
-        miss = std::current_exception();  // which Producer::produce asks to be kept
-        return std::nullopt;
-      }
-      if (!stop.stop_requested()) throw;
-    }
-    throw CancelledError(fmt::format("compiling {} was cancelled", recipe.file()));
-  }
-
-  template <class T>
-  std::future<T> later(Recipe recipe, const AsyncOptions& async,
-                       std::function<T(const Recipe&, Product)> finish) {
-    WaitingPromise<T> promise;
-    const Hash key = hash_of(recipe.job, recipe.link, recipe.device);
-    const Hash kind = kind_of(recipe);
-    auto attempt = [self = shared_from_this(), recipe = std::move(recipe), stop = async.stop,
-                    finish = std::move(finish), outcome = promise.outcome(),
-                    miss = std::exception_ptr()](CallQueue::Turn turn) mutable {
-      try {
-        std::optional<Product> product = self->build(recipe, turn, stop, miss);
-        if (!product) return false;
-        outcome->set_value(finish(recipe, std::move(*product)));
-      } catch (...) {
-        outcome->set_exception(std::current_exception());
-      }
-      miss = nullptr;
-      return true;
-    };
-    return promise.future_holding(
-        queue.add({key, kind, async.priority, async.stop, std::move(attempt)}));
-  }
-
   const LaunchPolicy policy;
   const std::shared_ptr<Pipeline> pipeline;
   const unsigned jobs;
   ModuleTable modules;
-  CallQueue queue;
+  /// Last, since its calls use the rest until it has waited for them.
+  AsyncBuilds builds;
 };
 
 Loader::Loader(const LoaderOptions& options) : state_(std::make_shared<State>(options)) {}

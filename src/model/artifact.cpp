@@ -55,13 +55,7 @@ std::vector<const KernelRecord*> kernels_named(const Artifact& artifact, std::st
   if (collect([&](const auto& kernel) { return canonical_name(kernel.name) == wanted; }))
     return found;
   if (collect([&](const auto& kernel) { return signature_text(kernel) == name; })) return found;
-  if (collect([&](const auto& kernel) { return canonical_name(signature_text(kernel)) == wanted; }))
-    return found;
-  // Bindings hold symbols, and those of the first release have long long for int64_t.
-  if (name.starts_with("_Z"))
-    collect([&](const auto& kernel) {
-      return canonical_symbol(kernel.symbol) == canonical_symbol(name);
-    });
+  collect([&](const auto& kernel) { return canonical_name(signature_text(kernel)) == wanted; });
   return found;
 }
 

@@ -27,7 +27,7 @@ constexpr std::string_view for_host_only =
 }  // namespace
 
 bool FlagMacros::add(const Flag& flag, std::vector<std::string>& warnings) {
-  const auto& [name, value, is_later] = flag;
+  const auto& [name, value] = flag;
   const auto require_one_of = [&](std::string_view values) {
     if (matches_any(flag.value, values)) return;
     warnings.push_back(without_effect(flag.name + '=' + flag.value,

@@ -1,6 +1,5 @@
 #include "options/flag_strings.hpp"
 
-#include "options/flag_rules.hpp"
 #include "support/text.hpp"
 
 #include <algorithm>
@@ -37,42 +36,28 @@ std::vector<std::string> shell_words(std::string_view text) {
   return words;
 }
 
-/// What the value of a flag is made of, which decides what else it can be mistaken for.
-enum class ValueKind { word, macro, path, tool_flags };
+bool is_macro(const FlagMatch& flag) { return flag.rule->text == "--define-macro"; }
 
-ValueKind kind_of_value(const FlagMatch& flag) {
-  if (flag.rule->text == "--define-macro") return ValueKind::macro;
-  if (contains(flag.rule->text, "include")) return ValueKind::path;
-  return flag.spelling.starts_with("-X") || flag.spelling.ends_with("-options")
-             ? ValueKind::tool_flags
-             : ValueKind::word;
-}
-
-bool looks_like_flag(std::string_view word) {
-  return word.size() > 1 && word[0] == '-' && !is_digit(word[1]);
-}
-
-/// Whether `word` can only be a flag of its own, where it follows a value of this kind.
-bool ends_value(ValueKind kind, std::string_view word, std::string_view next) {
-  constexpr std::string_view tools_have =
-      " -O -l -L -g -v -w -c -e -r -m -m64 -std -shared -pg -pthread -fPIC -Wall -Wextra -Werror "
-      "-Wreorder -Wno-deprecated-declarations -lineinfo -maxrregcount -fmad -Ofc -split-compile "
+bool is_for_ptxas(const FlagMatch& first, const FlagMatch& later) {
+  constexpr std::string_view ptxas_has_too =
+      "-O -g -v -w -c -e -m -m64 -Werror -lineinfo -maxrregcount -fmad -Ofc -split-compile "
       "--verbose --device-debug --disable-warnings --generate-line-info --maxrregcount --fmad "
-      "--Ofast-compile --split-compile ";
-  const auto flag = match_flag(word);
-  if (!flag || kind == ValueKind::path) return flag.has_value();
-  if (kind == ValueKind::tool_flags)
-    return !contains(tools_have, fmt::format(" {} ", flag->spelling));
-  // "n -g", "n -len" and "n -t * 2" are subtractions, where "n -U B" is not.
-  const bool has_operand = next.size() > 1 || (!next.empty() && is_name_char(next[0]));
-  if (!flag->value && flag->rule->takes != FlagRule::Takes::nothing && has_operand) return true;
-  // Words go on after a flag in prose, as in "use -O3 here", but not in a list of flags.
-  const bool takes_words = flag->value && kind_of_value(*flag) != ValueKind::word;
-  if (!next.empty() && !looks_like_flag(next) && !takes_words) return false;
-  return word.size() > 2 && flag->spelling != "-l" && flag->spelling != "-L";
+      "--Ofast-compile --split-compile";
+  return first.rule->text == "--ptxas-options" && is_among(later.spelling, ptxas_has_too);
+}
+
+/// As in "n -g" and "n -len".
+bool reads_as_subtraction(const FlagMatch& flag) {
+  return flag.spelling == "-l" || flag.spelling == "-L" ||
+         (flag.spelling.size() == 2 && flag.rule->takes == FlagRule::Takes::nothing);
 }
 
 }  // namespace
+
+bool takes_text(const FlagMatch& flag) {
+  return is_macro(flag) || flag.spelling.starts_with("-X") || flag.spelling.ends_with("-options") ||
+         is_among(flag.rule->text, "--include-path --system-include --pre-include");
+}
 
 std::vector<std::string> words_of_flags(std::string_view text, std::vector<std::string>& warnings) {
   if (!text.empty() && text.find_first_of(shell_blanks) == std::string_view::npos)
@@ -80,29 +65,26 @@ std::vector<std::string> words_of_flags(std::string_view text, std::vector<std::
   std::vector<std::string> words = shell_words(text);
   const auto first = words.empty() ? std::nullopt : match_flag(words[0]);
   const auto whole = match_flag(text);
-  if (!first || !whole || first->rule != whole->rule) return words;
+  if (!first || !whole || first->rule != whole->rule || !takes_text(*first)) return words;
 
-  ValueKind kind = kind_of_value(*first);
   const auto later = std::span(words).subspan(first->value || words.size() == 1 ? 1 : 2);
   const std::string& start = words[words.size() - later.size() - 1];
-  // "-DNAME" has no value to go on with, where "-DNAME(a, b)=..." has.
-  if (kind == ValueKind::macro && start.find_first_of("=(") == std::string::npos)
-    kind = ValueKind::word;
-  const bool is_quoted =
-      kind != ValueKind::macro && whole->value && trim(*whole->value).find_first_of("\"'") == 0;
-  if (is_quoted || kind == ValueKind::word) return words;
-  for (std::size_t i = 0; i < later.size(); ++i) {
-    if (ends_value(kind, later[i], i + 1 < later.size() ? later[i + 1] : "")) return words;
-  }
+  // "-DNAME" has no value to go on with, and any other value is whole if it is in quotes.
+  if (is_macro(*first) ? start.find_first_of("=(") == std::string::npos
+                       : trim(whole->value.value_or("")).find_first_of("\"'") == 0)
+    return words;
 
+  std::vector<std::string> doubtful;
   for (const std::string& word : later) {
-    if (kind == ValueKind::macro ? match_flag(word).has_value()
-                                 : kind == ValueKind::path && looks_like_flag(word)) {
-      warnings.push_back(
-          fmt::format("in \"{}\", {} is taken as part of the value. If it is a flag, give it a "
-                      "string of its own",
-                      text, word));
-    }
+    const auto flag = match_flag(word);
+    if (!flag || is_for_ptxas(*first, *flag)) continue;
+    if (!is_macro(*first) || !reads_as_subtraction(*flag)) return words;
+    doubtful.push_back(word);
+  }
+  for (const std::string& word : doubtful) {
+    warnings.push_back(fmt::format(
+        "in \"{}\", {} is taken as part of the value. If it is a flag, give it a string of its own",
+        text, word));
   }
   return {std::string(text)};
 }

@@ -42,17 +42,11 @@ public:
   std::vector<Flag> read() {
     while (!words_.empty() || !strings_.empty()) {
       if (!words_.empty()) {
-        const std::size_t before = flags_.size();
         read_flag(take());
-        for (std::size_t i = before; i < flags_.size(); ++i) flags_[i].is_later = is_later_;
-        is_later_ = true;
-        continue;
+      } else {
+        const std::vector<std::string> words = words_of_flags(take(), warnings_);
+        words_.assign(words.begin(), words.end());
       }
-      const std::vector<std::string> words = words_of_flags(take(), warnings_);
-      is_later_ = false;
-      words_.assign(words.begin(), words.end());
-      if (words.size() == 1 && !words[0].starts_with('-'))
-        throw ArgumentError(fmt::format("\"{}\" is not a flag", words[0]));
     }
     settle_unknown();
     return std::move(flags_);
@@ -80,18 +74,17 @@ private:
     const auto found = match_flag(word);
     if (!found) return read_unknown(word);
     const FlagRule& rule = *found->rule;
-    if (rule.action == refuse && !is_later_) refuse_flag(word, rule.text);
+    if (rule.action == refuse) refuse_flag(word, rule.text);
     const std::string value = rule.takes == FlagRule::Takes::nothing ? "" : value_of(*found);
 
-    if (rule.text == "--machine" && value == "32" && word != "-m=32" && !is_later_)
+    if (rule.text == "--machine" && value == "32" && word != "-m=32")
       refuse_flag("-m32", "kernels are 64-bit");
     if (rule.action == translate) add(rule.text, value);
     if (rule.action == forward) flags_.push_back({"--compiler-options", word});
     if (rule.action == pass) flags_.push_back({std::string(found->spelling), value});
     if (rule.action == pass && !rule.text.empty())
       warnings_.push_back(fmt::format("the flag {} is of little use: {}", word, rule.text));
-    if (rule.action == warn || rule.action == refuse)
-      warnings_.push_back(without_effect(word, rule.text));
+    if (rule.action == warn) warnings_.push_back(without_effect(word, rule.text));
     if (rule.action == ignore && rule.takes == FlagRule::Takes::attached_value) check_library(word);
   }
 
@@ -103,18 +96,15 @@ private:
       throw ArgumentError(fmt::format("the flag {} needs a value", flag.spelling));
     std::string value = flag.value ? std::string(*flag.value) : take();
     // What has no dash in a string of several flags goes on with a value.
-    while (!words_.empty() && is_value_next()) value += ' ' + take();
+    while (takes_text(flag) && !words_.empty() && is_value_next()) value += ' ' + take();
     return value;
   }
 
   /// NVRTC has flags of its own, and refuses what it does not know.
   void read_unknown(const std::string& word) {
-    if (!word.starts_with('-')) {
-      warnings_.push_back(fmt::format("\"{}\" is not a flag, and is left out", word));
-    } else {
-      unknown_.push_back(flags_.size());
-      flags_.push_back({word, !contains(word, "=") && is_value_next() ? take() : ""});
-    }
+    if (!word.starts_with('-')) throw ArgumentError(fmt::format("\"{}\" is not a flag", word));
+    unknown_.push_back(flags_.size());
+    flags_.push_back({word, !contains(word, "=") && is_value_next() ? take() : ""});
   }
 
   void add(std::string_view translation, const std::string& value) {
@@ -137,24 +127,16 @@ private:
     const bool forwards = std::ranges::count(flags_, "--forward-unknown", &Flag::name) != 0;
     for (const std::size_t index : unknown_) {
       Flag& flag = flags_[index];
-      if (forwards && flag.name.find_first_of("fgmpW") == 1) {
-        flag = {"--compiler-options", flag.name, flag.is_later};
-      } else if (flag.is_later) {
-        warnings_.push_back(
-            without_effect(std::exchange(flag.name, ""),
-                           "nvcc lacks it. If NVRTC has it, give it a string of its own"));
-      }
+      if (forwards && flag.name.find_first_of("fgmpW") == 1)
+        flag = {"--compiler-options", flag.name};
     }
-    std::erase_if(flags_, [](const Flag& flag) {
-      return flag.name.empty() || flag.name == "--forward-unknown";
-    });
+    std::erase_if(flags_, [](const Flag& flag) { return flag.name == "--forward-unknown"; });
   }
 
   std::deque<std::string> strings_;
   /// What is left of the string that was split last.
   std::deque<std::string> words_;
   std::vector<std::string>& warnings_;
-  bool is_later_ = false;
   std::vector<Flag> flags_;
   /// The indices of those that have no rule.
   std::vector<std::size_t> unknown_;

@@ -10,9 +10,6 @@ struct Flag {
   /// The name that its rule gives it, else the flag as given.
   std::string name;
   std::string value;
-  /// It follows another in one string. Such strings have always loaded, whatever was in them, so a
-  /// warning stands for its refusal.
-  bool is_later = false;
 };
 
 /// Leaves out those that mean nothing to device code, and with a warning those that have no effect

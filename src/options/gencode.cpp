@@ -32,7 +32,7 @@ std::vector<std::string> generated_targets(const std::vector<Flag>& flags,
     if (flag.name == "--gpu-architecture") last_arch = flag.value;
   }
   std::set<std::string> targets;
-  for (const auto& [name, value, is_later] : flags) {
+  for (const auto& [name, value] : flags) {
     const bool is_pair = name == "--generate-code";
     if (!is_pair && name != "--gpu-code") continue;
     const auto from = targets_in(is_pair ? gencode_part(value, "arch=", "code=") : last_arch);

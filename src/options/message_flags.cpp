@@ -68,7 +68,7 @@ void add_front_end_flags(std::string_view list, Settings& settings) {
 }  // namespace
 
 bool add_message_flag(const Flag& flag, Settings& settings, std::vector<std::string>& warnings) {
-  const auto& [name, value, is_later] = flag;
+  const auto& [name, value] = flag;
   if (name == "--Werror") {
     make_errors(value, settings, warnings);
   } else if (name == "--cudafe-options") {

@@ -46,7 +46,7 @@ public:
   }
 
   void add(const Flag& flag) {
-    const auto& [name, value, is_later] = flag;
+    const auto& [name, value] = flag;
     if (has_control_character(name) || has_control_character(value)) {
       throw ArgumentError(fmt::format("the flag {} must be one line", trim(name)));
     }
@@ -194,14 +194,7 @@ std::vector<std::string> apply_options(CompileOptions options, Job& job) {
   for (const auto& folder : options.include_paths)
     canonical.add({"--include-path", folder.native()});
   const std::vector<Flag> flags = parse_flags(options.flags, warnings);
-  for (const Flag& flag : flags) {
-    try {
-      canonical.add(flag);
-    } catch (const ArgumentError& error) {
-      if (!flag.is_later) throw;
-      warnings.emplace_back(error.what());
-    }
-  }
+  for (const Flag& flag : flags) canonical.add(flag);
   canonical.choose_targets(flags);
   canonical.finish();
   job.settings.relocatable = !options.link.empty();

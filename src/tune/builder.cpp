@@ -1,27 +1,18 @@
 #include "tune/builder.hpp"
 
-#include "support/limits.hpp"
 #include "support/log.hpp"
 #include "tune/arguments.hpp"
 #include "variant/guard.hpp"
 
 namespace cukiln::detail::tuning {
 
-Builder::~Builder() {
-  clear();
-  {
-    const std::lock_guard lock(mutex_);
-    is_over_ = true;
-  }
-  changed_.notify_all();
-  threads_.clear();
-}
+Builder::~Builder() { clear(); }
 
 void Builder::clear() {
-  std::unique_lock lock(mutex_);
-  const Tasks dropped = std::exchange(tasks_, {});
-  lock.unlock();
-  for (const auto& task : dropped) task->stop.request_stop();
+  for (const auto& task : std::exchange(tasks_, {})) {
+    queue_.withdraw(task->id);
+    task->stop.request_stop();
+  }
 }
 
 bool Builder::has(const Point& point) const {
@@ -37,20 +28,20 @@ Builder::Tasks::iterator Builder::add(const Point& point) {
   const auto task =
       std::make_shared<Task>(Task{{point, code.kernel, subject.resolve(code.options),
                                    request_.config_of(subject.space.candidate(point))}});
-  if (threads_.size() < std::min<std::size_t>(subject.loader.jobs, tasks_.size() + 1))
-    threads_.push_back(in_background([this] { work(); }));
-  const std::lock_guard lock(mutex_);
-  changed_.notify_all();
+  enqueue(task, 0);
   return tasks_.insert(tasks_.end(), task);
+}
+
+void Builder::enqueue(const std::shared_ptr<Task>& task, int priority) {
+  task->id = queue_.add({[this, task] { work(*task); }, priority});
 }
 
 void Builder::start(const Point& point) { add(point); }
 
 Built Builder::take(const Point& point) {
   const auto task = add(point);
-  std::unique_lock lock(mutex_);
+  if (queue_.withdraw((*task)->id)) enqueue(*task, 1);
   tasks_.splice(tasks_.begin(), tasks_, task);
-  lock.unlock();
   return take_next(true);
 }
 
@@ -58,7 +49,7 @@ Built Builder::take_next(bool oldest) {
   std::unique_lock lock(mutex_);
   auto found = tasks_.end();
   changed_.wait(lock, [&] {
-    found = std::ranges::find(tasks_, Task::Stage::done, &Task::stage);
+    found = std::ranges::find(tasks_, true, &Task::is_done);
     return oldest ? found == tasks_.begin() : found != tasks_.end();
   });
   Built built = std::move((*found)->built);
@@ -66,27 +57,19 @@ Built Builder::take_next(bool oldest) {
   return built;
 }
 
-void Builder::work() {
-  for (std::unique_lock lock(mutex_); !is_over_;) {
-    const auto next = std::ranges::find(tasks_, Task::Stage::waiting, &Task::stage);
-    if (next == tasks_.end()) {
-      changed_.wait(lock);
-      continue;
-    }
-    const std::shared_ptr<Task> task = *next;
-    task->stage = Task::Stage::running;
-    const Point code = request_.subject.space.code_of(task->built.point);
-    if (const auto known = failures_.find(code); known != failures_.end()) {
-      task->built.error = known->second;
-    } else {
-      lock.unlock();
-      build(*task);
-      lock.lock();
-      if (task->built.error && !task->stop.stop_requested()) failures_[code] = task->built.error;
-    }
-    task->stage = Task::Stage::done;
-    changed_.notify_all();
+void Builder::work(Task& task) {
+  const Point code = request_.subject.space.code_of(task.built.point);
+  std::unique_lock lock(mutex_);
+  if (const auto known = failures_.find(code); known != failures_.end()) {
+    task.built.error = known->second;
+  } else {
+    lock.unlock();
+    build(task);
+    lock.lock();
+    if (task.built.error && !task.stop.stop_requested()) failures_[code] = task.built.error;
   }
+  task.is_done = true;
+  changed_.notify_all();
 }
 
 void Builder::build(Task& task) {

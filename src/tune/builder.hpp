@@ -1,5 +1,6 @@
 #pragma once
 
+#include "support/work_queue.hpp"
 #include "tune/subject.hpp"
 
 #include <condition_variable>
@@ -27,7 +28,8 @@ public:
   Builder(const Request& request, std::size_t planned)
       : request_(request),
         is_sweep_(planned >= 3 * std::size_t{request.subject.loader.jobs} &&
-                  request.subject.space.changes_code()) {}
+                  request.subject.space.changes_code()),
+        queue_(request.subject.loader.jobs) {}
   /// Stops the compiles that are left.
   ~Builder();
   Builder(const Builder&) = delete;
@@ -50,12 +52,14 @@ private:
   struct Task {
     Built built;
     std::stop_source stop{};
-    enum class Stage { waiting, running, done } stage = Stage::waiting;
+    WorkQueue::Id id = 0;
+    bool is_done = false;
   };
   using Tasks = std::list<std::shared_ptr<Task>>;
 
   Tasks::iterator add(const Point& point);
-  void work();
+  void enqueue(const std::shared_ptr<Task>& task, int priority);
+  void work(Task& task);
   void build(Task& task);
   void build_rest(const Built& built, const Recipe& recipe) const;
 
@@ -67,8 +71,8 @@ private:
   Tasks tasks_;
   /// By Space::code_of, since the cache keeps no failures.
   std::map<Point, std::exception_ptr> failures_;
-  bool is_over_ = false;
-  std::vector<std::future<void>> threads_;
+  /// Last, since it waits for tasks that use the rest.
+  WorkQueue queue_;
 };
 
 }  // namespace cukiln::detail::tuning

@@ -162,7 +162,7 @@ void Shelf::clear_running(const Hash& key) { store_.remove({"running", key}); }
 
 std::vector<Record> Shelf::all() {
   std::vector<Record> found;
-  for (const StoredFile& file : survey(store_)) {
+  for (const StoredFile& file : stored_files(store_)) {
     if (file.kind == "tuned")
       std::ranges::move(readable_in(store_, {file.kind, file.key}), std::back_inserter(found));
   }

@@ -28,30 +28,31 @@ std::size_t known_bytes(const Folding& folding) {
 }  // namespace
 
 Variants::Variants(Function& plain, const KernelRecord& kernel,
-                   std::unique_ptr<VariantSource> source, std::shared_ptr<Background> background)
+                   std::unique_ptr<VariantSource> source, std::shared_ptr<WorkQueue> background)
     : plain_(plain),
       kernel_(kernel),
       source_(std::move(source)),
       background_(std::move(background)) {
   if (!background_) return;
   learner_.emplace(kernel);
-  const auto chore = [this](const std::stop_token& stop) {
+  const auto chore = [this] {
     try {
-      learn(stop);
+      learn(stop_learning_.get_token());
     } catch (const std::exception& error) {
       has_given_up_ = true;
       log(LogLevel::info, "{} gets no more variants: {}", kernel_.name, error.what());
     }
   };
   try {
-    background_->add(this, chore);
+    learning_ = background_->add({.run = chore, .repeats = true});
   } catch (const SetupError& error) {
     log(LogLevel::info, "{} gets no variants unasked: {}", kernel_.name, error.what());
   }
 }
 
 Variants::~Variants() {
-  if (background_) background_->remove(this);
+  stop_learning_.request_stop();
+  if (background_) background_->remove(learning_);
 }
 
 Variants::Entry* Variants::miss(const Plan& plan, void* const* values) {

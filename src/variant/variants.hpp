@@ -4,12 +4,14 @@
 
 #include "launch/function.hpp"
 #include "launch/plan.hpp"
-#include "variant/background.hpp"
+#include "support/work_queue.hpp"
 #include "variant/learner.hpp"
 #include "variant/race.hpp"
 
 #include <bit>
 #include <optional>
+
+#include <stop_token>
 
 namespace cukiln::detail {
 
@@ -44,7 +46,7 @@ public:
 
   /// With `background`, it also makes variants unasked. `plain` and `kernel` must outlive it.
   Variants(Function& plain, const KernelRecord& kernel, std::unique_ptr<VariantSource> source,
-           std::shared_ptr<Background> background);
+           std::shared_ptr<WorkQueue> background);
   ~Variants();
   Variants(const Variants&) = delete;
   Variants& operator=(const Variants&) = delete;
@@ -132,7 +134,9 @@ private:
   Function& plain_;
   const KernelRecord& kernel_;
   const std::unique_ptr<VariantSource> source_;
-  const std::shared_ptr<Background> background_;
+  const std::shared_ptr<WorkQueue> background_;
+  WorkQueue::Id learning_ = 0;
+  std::stop_source stop_learning_;
   mutable Kind baked_;
   mutable Kind learned_;
   /// Of both kinds, the oldest first.

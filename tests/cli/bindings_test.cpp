@@ -46,7 +46,7 @@ TEST_CASE_FIXTURE(test::Scratch, "odd names stay text, and failures have their s
 
 TEST_CASE_FIXTURE(test::Scratch, "a depfile escapes what Make would take for syntax") {
   write("a:b #$/k.cu", "__global__ void k() {}");
-  write("k.d", "k:1.hpp: old.cu\n");  // as an earlier release spelled it
+  write("k.d", "k\\:1.hpp: old.cu\n");
   CHECK(test::run(*this, "cukiln bindings a*/k.cu -o k:1.hpp --depfile k.d").status == 0);
   test::check_has(test::read(root() / "k.d"), {R"(k\:1.hpp: )", R"(/a\:b\ \#$$/k.cu)"});
 }

@@ -47,10 +47,10 @@ inline bool entry(std::string_view bytes) {
   if (entry_payload({}, std::string(bytes))) return true;
   const std::string_view payload = bytes.substr(std::min(header, bytes.size()));
   bool any = false;
-  for (const std::string_view kind : {"index", "stamps", "manifest", "code", "artifact"}) {
+  for (const std::string_view kind : {"index", "stamps", "manifest", "code"}) {
     try {
       check_payload(kind, payload);
-      if (kind == "code" || kind == "artifact") use(stored_artifact(kind, payload));
+      if (kind == "code") use(stored_artifact(payload));
       any = true;
     } catch (const CorruptData&) {
     }

@@ -130,5 +130,5 @@ TEST_CASE_FIXTURE(test::Project, "a launch takes what converts to its grid or it
   CHECK(driver.work.back().grid[1] == 4);
   k.launch(counter);
   CHECK(driver.work.back().grid[0] == 5);
-  CHECK_ERROR(ArgumentError, k.launch({.grid = cover(1000), .block = 128}), "write cover(n, {");
+  static_assert(!std::is_constructible_v<Dim3, decltype(cover(1000))>);
 }

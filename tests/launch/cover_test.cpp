@@ -67,11 +67,15 @@ TEST_CASE_FIXTURE(Covering, "an enum constant is a size") {
   CHECK_ERROR(ArgumentError, Dim3(negative), "-1");
 }
 
-TEST_CASE_FIXTURE(Covering, "in a call, shared_bytes takes an int") {
+TEST_CASE_FIXTURE(Covering, "shared_bytes takes any integer") {
   const int n = static_cast<int>(module.kernels().size()) * 25;
   const auto sized = module.kernel<void(int)>("sized");
   const LaunchConfig config = cover(1, {.shared_bytes = n * 4});
-  static_assert(std::is_same_v<decltype(config.shared_bytes), std::size_t>);
+  LaunchConfig more{.shared_bytes = n};
+  more.shared_bytes += n;
+  more.shared_bytes *= 2;
+  CHECK(more.shared_bytes == config.shared_bytes);
+  static_assert(!std::is_convertible_v<double, ByteCount>);
   sized.launch({.grid = 2, .shared_bytes = n * 4}, 1);
   CHECK(driver.work.back().bytes == config.shared_bytes);
   sized.launch({config}, 1);

@@ -72,7 +72,7 @@ TEST_CASE_FIXTURE(Queued, "the highest priority starts first, and among equals t
                                            {.priority = priority}));
   }
   unblock.request_stop();
-  pending.clear();
+  for (const auto& one : pending) one.wait();
   set_log_handler({});
   CHECK(order == "6250314");
 }
@@ -94,7 +94,8 @@ TEST_CASE_FIXTURE(Queued, "a stop ends a compile that runs, and only the calls t
   // Each of these waits for the first in another way: in the queue, and for the cache's lock.
   std::stop_source stop;
   auto twin = loader.compile_async(endless, ptx, {.stop = stop.get_token()});
-  auto elsewhere = narrow().compile_async(endless, ptx, {.stop = stop.get_token()});
+  const Loader second = narrow();
+  auto elsewhere = second.compile_async(endless, ptx, {.stop = stop.get_token()});
   auto other = loader.compile_async(numbered(1), ptx);
   CHECK(!is_ready(elsewhere, 300));
   stop.request_stop();
@@ -118,19 +119,20 @@ TEST_CASE_FIXTURE(Queued, "a stop after the load leaves the module able to compi
   CHECK(pending.get().kernel("k<3>"));
 }
 
-TEST_CASE_FIXTURE(Queued, "destroying the last future waits, even for a call that has not begun") {
-  block();
-  auto shared = loader.compile_async(numbered(1), ptx).share();
-  std::thread([copy = shared] {}).join();
+TEST_CASE_FIXTURE(Queued, "a call outlives its future, and its Loader waits for it") {
+  std::optional<Loader> brief = narrow();
+  (void)brief->compile_async(endless, ptx, {.stop = unblock.get_token()});
+  (void)brief->compile_async(numbered(1), ptx);
   const std::jthread later([&] {
     std::this_thread::sleep_for(std::chrono::milliseconds(100));
     unblock.request_stop();
   });
-  shared = {};
+  brief.reset();
   CHECK(loader.compile(numbered(1), {.arch = "compute_90", .rebuild = Rebuild::never}).cached);
 }
 
-TEST_CASE_FIXTURE(Queued, "calls in the queue keep their device, and outlive their loader") {
+TEST_CASE_FIXTURE(Queued,
+                  "calls in the queue keep their device, and their results outlive their loader") {
   std::vector<std::future<Compiled>> pending;
   {
     const Loader brief = narrow();

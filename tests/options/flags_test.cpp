@@ -41,14 +41,15 @@ TEST_CASE("several flags in one string are split as by a shell") {
   CHECK(quiet_words({"-Xcompiler -Wall -use_fast_math"}) == "--use_fast_math");
   CHECK(quiet_words({"-g -maxrregcount", "32", ""}) == "--maxrregcount=32");
   CHECK(ReadFlags{"-I'/a b' -I/c"}.job.include_dirs == std::vector<std::string>{"/a b", "/c"});
-  test::check_has(ReadFlags{"-lineinfo stray"}.warnings, {"\"stray\" is not a flag"});
+  CHECK_ERROR(ArgumentError, ReadFlags{"-lineinfo stray"}, "\"stray\" is not a flag");
+  CHECK(quiet_words({"-Xptxas -v -DA=2"}) == "-DA=2|--ptxas-options=-v");
 }
 
 TEST_CASE("one flag whose value has spaces stays whole") {
   CHECK(quiet_words({"-DNOTE=a b"}) == "-DNOTE=a b");
   CHECK(quiet_words({"-DX=a -b"}) == "-DX=a -b");
-  CHECK(ReadFlags{"-DX=n -t * 2"}.words() == "-DX=n -t * 2");
-  CHECK(ReadFlags{"-DNOTE=use -O3 here"}.words() == "-DNOTE=use -O3 here");
+  CHECK_ERROR(ArgumentError, ReadFlags{"-DX=n -t * 2"}, "\"2\" is not a flag");
+  CHECK_ERROR(ArgumentError, ReadFlags{"-DNOTE=use -O3 here"}, "\"here\" is not a flag");
   CHECK(quiet_words({"-DF(a, b)=a - b"}) == "-DF(a, b)=a - b");
   CHECK(quiet_words({"-DS=\"a -DB=2\""}) == "-DS=\"a -DB=2\"");
   CHECK(quiet_words({"-D", "A=1 -DB"}) == "-DA=1 -DB");
@@ -79,10 +80,13 @@ TEST_CASE("a flag that has no effect is named, unless it is for host code") {
   test::check_has(ReadFlags{"-rdc=yes"}.warnings, {"true, false"});
 }
 
-TEST_CASE("what cannot be honoured is only warned of where it follows a flag in one string") {
-  const ReadFlags read{"-O0 -march=native -o k.o -m 32 -Xcompiler -DX -Xcudafe --odd -DA"};
-  CHECK(read.words() == "-DA=1");
-  test::check_has(read.warnings, {"-march=native", "-o has", "-m 32", "-DX", "--odd"});
+TEST_CASE_FIXTURE(test::Project, "a flag is refused wherever it stands in a string") {
+  for (const char* flag :
+       {"-march=native", "-o k.o", "-m 32", "-Xcompiler -DX", "-Xcudafe --odd"}) {
+    INFO(flag);
+    CHECK_THROWS_AS(compile_text("", {.flags = {flag}}), ArgumentError);
+    CHECK_THROWS_AS(compile_text("", {.flags = {std::string("-O0 ") + flag}}), ArgumentError);
+  }
 }
 
 TEST_CASE("a macro of the user's wins over a flag's, and the last flag over an earlier") {

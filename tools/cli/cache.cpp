@@ -39,11 +39,9 @@ void list(const Store& store, const std::vector<StoredFile>& files) {
       if (!bytes) continue;
       const auto manifest = decode<Manifest>(*bytes);
       const Hash& id = manifest.artifact;
-      const std::string_view kind =
-          stamp_file(store.path_of({"code", id}).c_str()) ? "code" : "artifact";
-      const auto stored = inspect({store.path_of({kind, id}), kind, id, 0, 0});
+      const auto stored = inspect({store.path_of({"code", id}), "code", id, 0, 0});
       if (!stored) continue;
-      const Artifact artifact = stored_artifact(kind, *stored);
+      const Artifact artifact = stored_artifact(*stored);
       std::vector<std::string> kernels;
       kernels.reserve(artifact.kernels.size());
       for (const KernelRecord& kernel : artifact.kernels) kernels.push_back(kernel.name);

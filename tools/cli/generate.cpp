@@ -53,13 +53,12 @@ std::string old_output(const std::string& path, std::initializer_list<std::strin
 
 void write_depfile(const std::string& path, const std::string& target,
                    const std::vector<std::filesystem::path>& files) {
-  const auto escaped = [](const std::string& name) {
-    return replace_all(replace_all(replace_all(name, "$", "$$"), " ", "\\ "), "#", "\\#");
+  const auto word = [](const std::string& name) {
+    const std::string blanks = replace_all(replace_all(name, "$", "$$"), " ", "\\ ");
+    return replace_all(replace_all(blanks, "#", "\\#"), ":", "\\:");
   };
-  const auto word = [&](const std::string& name) { return replace_all(escaped(name), ":", "\\:"); };
   std::string text = word(target) + ':';
-  // Earlier releases left a colon as it was.
-  old_output(path, {text, escaped(target) + ':'});
+  old_output(path, {text});
   for (const auto& file : files) text += " \\\n  " + word(file);
   write_file(path, text + '\n');
 }

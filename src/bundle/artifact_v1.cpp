@@ -1,4 +1,4 @@
-#include "model/artifact_v1.hpp"
+#include "bundle/artifact_v1.hpp"
 
 #include "support/archive.hpp"
 

@@ -1,4 +1,4 @@
-// An artifact as version 1 of bundles and cache entries stored it: these members in this order,
+// An artifact as version 1 of bundles stored it: these members in this order,
 // encoded as in support/archive.hpp. Nothing writes it, and its layout never changes.
 #pragma once
 
