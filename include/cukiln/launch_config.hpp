@@ -72,6 +72,8 @@ public:
 
   constexpr operator std::size_t() const noexcept { return count_; }
   constexpr ByteCount& operator+=(ByteCount more) { return *this = count_ + more.count_; }
+  constexpr ByteCount& operator-=(ByteCount less) { return *this = count_ - less.count_; }
+  constexpr ByteCount& operator/=(ByteCount parts) { return *this = count_ / parts.count_; }
   constexpr ByteCount& operator*=(ByteCount times) { return *this = count_ * times.count_; }
 
 private:

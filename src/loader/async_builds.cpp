@@ -47,7 +47,7 @@ struct AsyncBuilds::Call {
 };
 
 // Each queue's tasks use the other queue.
-AsyncBuilds::~AsyncBuilds() {
+void AsyncBuilds::wait() {
   compiles_.wait();
   lookups_.wait();
 }

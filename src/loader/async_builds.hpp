@@ -13,7 +13,9 @@ class AsyncBuilds {
 public:
   /// `pipeline` must outlive it.
   AsyncBuilds(Pipeline& pipeline, unsigned jobs) : pipeline_(pipeline), compiles_(jobs) {}
-  ~AsyncBuilds();
+  ~AsyncBuilds() { wait(); }
+
+  void wait();
 
   /// Throws SetupError if there is no thread, and none can be started.
   template <class T>

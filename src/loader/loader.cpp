@@ -104,9 +104,15 @@ struct Loader::State : std::enable_shared_from_this<State> {
 };
 
 Loader::Loader(const LoaderOptions& options) : state_(std::make_shared<State>(options)) {}
-Loader::~Loader() = default;
+// A Tuner may keep the state for longer.
+Loader::~Loader() {
+  if (state_) state_->builds.wait();
+}
 Loader::Loader(Loader&&) noexcept = default;
-Loader& Loader::operator=(Loader&&) noexcept = default;
+Loader& Loader::operator=(Loader&& other) noexcept {
+  Loader(std::move(other)).state_.swap(state_);
+  return *this;
+}
 
 Loader::State& Loader::state() const {
   if (!state_) throw ArgumentError("this Loader was moved from");

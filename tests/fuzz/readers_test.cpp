@@ -31,7 +31,9 @@ TEST_CASE("the readers survive changes to the golden files") {
   check_mutations(test::fuzz::bundle, test::read(SOURCE_DIR "/tests/golden/v2.bundle"));
   for (const char* folder : {SOURCE_DIR "/tests/golden/cache", SOURCE_DIR "/tests/golden/cache2"}) {
     for (const auto& file : test::fs::recursive_directory_iterator(folder)) {
-      if (file.is_regular_file()) check_mutations(test::fuzz::entry, test::read(file));
+      // The code of format 1 is never read.
+      if (file.is_regular_file() && file.path().extension() != ".artifact")
+        check_mutations(test::fuzz::entry, test::read(file));
     }
   }
   const cukiln::detail::Bundle read = cukiln::detail::read_bundle(bundle, "");

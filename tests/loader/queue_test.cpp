@@ -121,6 +121,7 @@ TEST_CASE_FIXTURE(Queued, "a stop after the load leaves the module able to compi
 
 TEST_CASE_FIXTURE(Queued, "a call outlives its future, and its Loader waits for it") {
   std::optional<Loader> brief = narrow();
+  const Tuner longer(*brief, numbered(2), "k2");
   (void)brief->compile_async(endless, ptx, {.stop = unblock.get_token()});
   (void)brief->compile_async(numbered(1), ptx);
   const std::jthread later([&] {

@@ -40,8 +40,6 @@ TEST_CASE_FIXTURE(Dialects, "a file that only NVRTC accepts is refused, and the 
            "#include <cstdint>\n__device__ void f(unsigned long long*) {}\n"
            "__global__ void k(uint64_t* p) { f(p); }",
            "#ifdef __GNUC__\n#include <only_on_the_host.h>\n#endif",
-           "namespace std { __device__ float sqrt(float x) { return sqrtf(x); } }\n"
-           "__global__ void k(float* p) { *p = std::sqrt(*p); }",
        }) {
     INFO(text);
     CHECK_ERROR(CompileError, compile_text(text), "plain NVRTC", "--no-nvcc-defaults");

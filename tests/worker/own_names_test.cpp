@@ -51,6 +51,15 @@ TEST_CASE_FIXTURE(OwnNames, "cuda and nv may be the user's names") {
   CHECK(value("#include <tuple>\n#include <cuda/std/tuple>\n"
               "namespace cuda { using Pair = std::tuple<int, int>; }",
               "std::is_same_v<cuda::Pair, cuda::std::tuple<int, int>>") == 1);
+  // Neither a line that is not reached nor the user's own folder is libcu++'s.
+  write("cuda/util.h", "");
+  CHECK(value("#include <tuple>\n#include <cuda/util.h>\n#ifdef NEVER\n#include "
+              "<cuda/std/tuple>\n#endif\n"
+              "namespace cuda { using Pair = std::tuple<int, int>; }",
+              "std::is_same_v<cuda::Pair, std::tuple<int, int>>",
+              {.include_paths = {root()}}) == 1);
+  CHECK(value("constexpr int cukiln = 3;\nstruct P { int a; };\n__global__ void takes(P) {}",
+              "cukiln") == 3);
   const Module module =
       load("#include <utility>\nnamespace cuda { __global__ void k(std::pair<int, float>) {} }");
   CHECK(module.kernel<void(std::pair<int, float>)>("cuda::k"));

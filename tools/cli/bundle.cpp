@@ -83,6 +83,11 @@ public:
     if (std::ranges::count(bundle_.files, name, &BundledFile::name) != 0)
       throw ArgumentError(fmt::format("two files would be called {}: name a --base-dir", name));
     const TunedFile tuned = command_.tuning ? tuned_file(pipeline_, recipe, options) : TunedFile();
+    if (command_.tuning && tuned.records.empty() && !compiles(recipe)) {
+      throw NotFoundError(file +
+                          " has no results of tuning in the cache, and does not compile without "
+                          "them: run the program first");
+    }
     if (tuned.records.empty()) return add(name, recipe);
 
     bundle_.tunings[name] = detail::tuning::write_payload(tuned.records);

@@ -47,6 +47,8 @@ struct Dialect {
   NameSet set_aside{};
   /// The toolkit's outermost namespaces that get another name, as the user has one of that name.
   NameSet renamed{};
+  /// Those that keep theirs after all, as the file includes their headers just as under nvcc.
+  NameSet included{};
   /// The sites of an `aligned` that g++ would ignore.
   std::set<std::size_t> low_alignments{};
   /// By path and line, the member templates that only their result and `static` tell from another.

@@ -6,6 +6,7 @@
 namespace cukiln::detail {
 namespace {
 
+constexpr std::string_view asking_folder = "/__cukiln__/asking/";
 constexpr std::string_view standard_flag = "--std=c++";
 
 std::optional<NameSet> words_of(const Job& job, std::string_view source) {
@@ -34,6 +35,23 @@ std::string with_namespaces_renamed(std::string_view text, const NameSet& names)
   return edits.apply();
 }
 
+/// With each `#include <FOLDER/...>` led through a file that shows whether its line is reached.
+std::string with_includes_shown(std::string_view text, const NameSet& folders) {
+  Edits edits(text);
+  for (const Token& token : tokenise(text)) {
+    if (token.kind != Token::Kind::directive) continue;
+    const std::vector<Token> all = tokenise(token.text.substr(1), false);
+    const TokenRun words(all);
+    const std::size_t end = words.closer(1);
+    if (words[0] != "include" || words[1] != "<" || !folders.contains(words[2].text) ||
+        words[3] != "/" || end == words.size())
+      continue;
+    edits.replace(words[1].text, fmt::format("\"{}", asking_folder));
+    edits.replace(words[end].text, "\"");
+  }
+  return edits.apply();
+}
+
 }  // namespace
 
 Translator::Translator(const Job& job, std::string_view source)
@@ -57,6 +75,7 @@ void Translator::use(Dialect dialect) {
   rewriter_.emplace(dialect_, flags_);
   mentioned_.reset();
   files_.clear();
+  asked_for_.clear();
   unchanged_ = false;
 }
 
@@ -89,15 +108,22 @@ std::vector<std::string> Translator::flags() const {
 
 std::string_view Translator::serve(const std::string& path, std::string_view text,
                                    bool is_library) {
-  return rewriter_->serve(path, text, is_library);
+  text = rewriter_->serve(path, text, is_library);
+  return dialect_.renamed.empty() ? text : keep(path, with_includes_shown(text, dialect_.renamed));
 }
 
-std::string_view Translator::serve_toolkit(const std::string& path, std::string_view text) {
+std::string_view Translator::serve_toolkit(const std::string& path, std::string_view name,
+                                           std::string_view text) {
   if (dialect_.renamed.empty()) return text;
-  // The skipper may give another text each time.
+  std::string renamed = with_namespaces_renamed(text, dialect_.renamed);
+  const bool is_libcudacxx = name.starts_with("/cuda/") || name.starts_with("/nv/");
+  return keep(path, is_libcudacxx ? std::move(renamed) : with_includes_shown(renamed, {"cuda"}));
+}
+
+/// The compiler may still be reading the text that it had, so an equal one does not replace that.
+std::string_view Translator::keep(const std::string& path, std::string text) {
   std::optional<std::string>& kept = files_[path];
-  if (std::string now = with_namespaces_renamed(text, dialect_.renamed); now != kept)
-    kept = std::move(now);
+  if (text != kept) kept = std::move(text);
   return *kept;
 }
 
@@ -115,6 +141,10 @@ std::optional<std::string_view> Translator::virtual_file(std::string_view path) 
     std::optional<std::string>& text = files_[std::string(path)];
     if (std::string now = rewriter_->stacks().file(path); now != text) text = std::move(now);
     return text->empty() ? std::nullopt : std::optional<std::string_view>(*text);
+  }
+  if (path.starts_with(asking_folder)) {
+    const std::string& name = *asked_for_.emplace(path.substr(asking_folder.size())).first;
+    return keep(std::string(path), fmt::format("#include <{}>\n", name));
   }
   if (!path.starts_with(header_folder) || path == header_folder) return std::nullopt;
   const auto [entry, added] = files_.try_emplace(std::string(path));

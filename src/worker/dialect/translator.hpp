@@ -25,7 +25,11 @@ public:
   [[nodiscard]] std::vector<std::string> flags() const;
   /// What the compiler gets for one of the user's files, or a library's outside the toolkit.
   std::string_view serve(const std::string& path, std::string_view text, bool is_library);
-  std::string_view serve_toolkit(const std::string& path, std::string_view text);
+  /// `name` is the path below its include folder.
+  std::string_view serve_toolkit(const std::string& path, std::string_view name,
+                                 std::string_view text);
+  /// The headers in a renamed namespace's folder that any file but its own has really included.
+  [[nodiscard]] const NameSet& asked_for() const { return asked_for_; }
   /// By path, those that were read so far.
   [[nodiscard]] std::map<std::string_view, std::string_view> stand_ins() const;
   [[nodiscard]] NameSet tested_macros() const { return rewriter_->tested_macros(); }
@@ -39,6 +43,8 @@ public:
   [[nodiscard]] std::string warnings() const;
 
 private:
+  std::string_view keep(const std::string& path, std::string text);
+
   const Job& job_;
   /// With the macros that they imply.
   std::vector<std::string> flags_;
@@ -47,6 +53,7 @@ private:
   /// Every word that the compile can use, if no header or "##" can bring more.
   std::optional<NameSet> mentioned_;
   std::map<std::string, std::optional<std::string>, std::less<>> files_;
+  NameSet asked_for_;
   bool unchanged_ = true;
 };
 

@@ -78,8 +78,6 @@ NameSet intruding_macros(const Unit& unit, std::string_view log) {
 struct UseOfName {
   bool is_declared = false;
   bool is_namespace = false;
-  /// As the folder of a header: the file means the toolkit's.
-  bool is_included = false;
 };
 
 UseOfName use_of(std::string_view name, const std::vector<std::string_view>& texts) {
@@ -94,7 +92,6 @@ UseOfName use_of(std::string_view name, const std::vector<std::string_view>& tex
       std::size_t first = at;
       while (tokens[first - 1] == "::" && tokens.is_name(first - 2)) first -= 2;
       const bool opens = tokens[first - 1] == "namespace" && tokens[first - 2] != "using";
-      use.is_included |= is_header && tokens[at + 1] == "/";
       use.is_namespace |= opens && first == at;
       use.is_declared |= opens || (!is_header && tokens[at + 1] != "::");
     }
@@ -102,12 +99,12 @@ UseOfName use_of(std::string_view name, const std::vector<std::string_view>& tex
   return use;
 }
 
-/// Whether a header of the toolkit other than libcu++'s own leads there, as it would under nvcc.
-bool toolkit_includes_libcudacxx(const Unit& unit, const TextsByPath& supplied) {
-  return std::ranges::any_of(supplied, [&](const auto& file) {
-    return unit.origin_of(file.first) == Origin::toolkit &&
-           !unit.below_root(file.first).starts_with("/cuda/") &&
-           contains(file.second, "<cuda/std/");
+/// Whether an #include that the compiler reached has led to the toolkit's folder of that name.
+bool includes_toolkits(const Unit& unit, std::string_view folder) {
+  const NameSet& asked = unit.translator().asked_for();
+  return std::ranges::any_of(unit.supplied_texts(), [&](const auto& file) {
+    const std::string_view name = unit.below_root(file.first).substr(1);
+    return lies_under(name, folder) && asked.contains(name);
   });
 }
 
@@ -123,19 +120,21 @@ Dialect without_collisions(const Unit& unit, const NvrtcOutput& output) {
   if (std::ranges::none_of(supplied, needs_libcudacxx)) return apart;
 
   for (const std::string_view name : {"cuda", "nv"}) {
+    if (apart.renamed.contains(name) && includes_toolkits(unit, name)) {
+      apart.renamed.erase(*apart.included.emplace(name).first);
+    }
     // Within the user's own namespace cuda, `std` would be libcu++'s, and that need not be an
     // error.
-    if (output.ok && name != "cuda") continue;
+    if (apart.included.contains(name) || (output.ok && name != "cuda")) continue;
     const UseOfName use = use_of(name, unit.user_texts());
-    if (!use.is_declared || use.is_included) continue;
+    if (!use.is_declared) continue;
     const auto is_clash = [&](const LogEntry& error) {
       const std::string& text = error.diagnostic.text;
       return has_word(text, name) &&
              (is_about(text, Topic::ambiguous_name) || is_about(text, Topic::redeclared));
     };
     if (std::ranges::any_of(errors_in(output.log), is_clash) ||
-        (name == "cuda" && use.is_namespace &&
-         !toolkit_includes_libcudacxx(unit, unit.supplied_texts())))
+        (name == "cuda" && use.is_namespace))
       apart.renamed.emplace(name);
   }
   return apart;

@@ -84,7 +84,8 @@ std::string remedy(const Unit& unit, std::string_view log) {
     return fmt::format(
         "if this is a host variable or a table of constants, make it constexpr, or {}", option);
   if (unit.is_host_code(*first)) return fmt::format("this looks like host code: {}", option);
-  return in_library ? fmt::format("if this header is for host code, {}", option) : "";
+  const bool is_in_header = unit.is_library(first->file) && places_of(errors.front()).size() == 1;
+  return is_in_header ? fmt::format("if this header is for host code, {}", option) : "";
 }
 
 /// A pragma or attribute that nvcc passes on to g++ without a word, and that means nothing here.
@@ -126,8 +127,10 @@ bool is_for_plain_nvrtc(const Unit& unit, std::string_view log) {
 CompileError explain_failure(const Unit& unit, const std::string& log, bool for_plain_nvrtc) {
   std::string hint = remedy(unit, log);
   if (for_plain_nvrtc) {
-    hint = fmt::format("it compiles as plain NVRTC reads it. If it was written for that, {}{}{}",
-                       plain_nvrtc_option, hint.empty() ? "" : ". Otherwise, ", hint);
+    hint = fmt::format(
+        "it compiles as plain NVRTC reads it. If it was written for that, {}. That takes other "
+        "branches of its #if lines, so if it was written for nvcc, mend the error{}{}",
+        plain_nvrtc_option, hint.empty() ? "" : "; ", hint);
   }
   return CompileError(fmt::format("{} does not compile for {}:{}{}", unit.job().main.name(),
                                   unit.target(), hint.empty() ? "" : " ", hint),

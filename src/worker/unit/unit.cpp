@@ -45,7 +45,7 @@ std::string Unit::adapt(const std::string& path, std::string bytes) const {
 std::string_view Unit::translate(const std::string& path, std::string_view text) {
   const Origin origin = origin_of(path);
   if (origin == Origin::stand_in) return text;
-  if (origin == Origin::toolkit) return translator_.serve_toolkit(path, text);
+  if (origin == Origin::toolkit) return translator_.serve_toolkit(path, below_root(path), text);
   text = translator_.serve(path, text, origin == Origin::installed);
   if (injector_) text = injector_->serve(path, text);
   std::optional<std::string> edited = edit(path, text);

@@ -96,9 +96,11 @@ template <> struct __look<__nv_bfloat16> { using __type = __is<8, 2>*; };
 template <> struct __look<__nv_bfloat162> { using __type = __is<8, 4>*; };
 template <class _T> struct __look<_T*> { using __type = __is<5, sizeof(_T*), typename __behind<_T>::__type>*; };
 template <class _T> struct __look<_T* __restrict> : __look<_T*> {};
+#ifdef CUKILN_DEVICE_VIEW_HPP
 template <class _T> struct __look<cukiln::View<_T>> {
   using __type = __is<6, 2 * sizeof(_T*), typename __behind<_T>::__type>*;
 };
+#endif
 
 // The records that are known so far, each with its index. Those past the limit stay unseen.
 struct __none {

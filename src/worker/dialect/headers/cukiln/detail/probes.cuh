@@ -4,10 +4,6 @@
 #pragma nv_diag_warning 1215, 1444  // for marks.h, whatever the source has suppressed
 #endif
 
-namespace cukiln {
-template <class> class View;
-}
-
 template <int> struct __ck_slot { using __type = void; };
 
 namespace __ck {
@@ -39,7 +35,9 @@ template <class _T, bool _C> struct __d<_T* __restrict, _C> : __d<_T*, _C> {};
 template <class _T, bool _C> struct __d<_T& __restrict, _C> : __d<_T&, _C> {};
 template <class _T, bool _C> struct __d<_T*, _C> : __outer<_T*, _C, _T> {};
 template <class _T, bool _C> struct __d<_T&, _C> : __outer<_T&, _C, _T, _T*> {};
+#ifdef CUKILN_DEVICE_VIEW_HPP
 template <class _T, bool _C> struct __d<cukiln::View<_T>, _C> : __outer<cukiln::View<_T>, _C, _T> {};
+#endif
 
 template <class> struct __parameters;
 template <class... _A> struct __parameters<void (*)(_A...)> { using __type = __l<typename __d<_A>::__type...>; };
