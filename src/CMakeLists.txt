@@ -11,9 +11,10 @@ set(list_macros ${PROJECT_SOURCE_DIR}/cmake/list-host-macros)
 add_custom_command(OUTPUT ${host_macros} DEPENDS ${list_macros} VERBATIM
   COMMAND bash ${list_macros} ${host_macros} ${CMAKE_CXX_COMPILER})
 
-# Part of every cache key: all the code that decides what a compile gives and how it is stored.
+# Part of every cache key: all the code that decides what a compile gives and how it is stored, and
+# what a worker and its host say to each other.
 file(GLOB_RECURSE keyed CONFIGURE_DEPENDS
-  support/* model/* options/* toolchain/* image/* pool/* worker/* recipe/* cache/* bundle/* pipeline/*
+  support/* model/* options/* toolchain/* image/* pool/* worker/* recipe/* cache/* bundle/* pipeline/* tune/trial/*
   ${PROJECT_SOURCE_DIR}/include/cukiln/device/*)
 list(APPEND keyed ${host_macros})
 add_custom_command(OUTPUT worker_hash.cpp DEPENDS ${keyed} VERBATIM
@@ -22,9 +23,9 @@ add_custom_command(OUTPUT worker_hash.cpp DEPENDS ${keyed} VERBATIM
 
 # What both the library and the worker use. The worker replaces fopen and limits its own address
 # space, so it is built without sanitizers, and a sanitised build compiles these twice.
-file(GLOB common_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} model/*.cpp image/*.cpp)
-list(APPEND common_sources support/channel.cpp support/elf.cpp support/files.cpp support/hash.cpp
-  support/limits.cpp support/text.cpp ${CMAKE_CURRENT_BINARY_DIR}/worker_hash.cpp)
+file(GLOB common_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
+  support/*.cpp model/*.cpp image/*.cpp driver/*.cpp launch/*.cpp tune/trial/*.cpp)
+list(APPEND common_sources ${CMAKE_CURRENT_BINARY_DIR}/worker_hash.cpp)
 set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/worker_hash.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_library(cukiln_common OBJECT ${common_sources})
 target_link_libraries(cukiln_common PUBLIC cukiln_inside)

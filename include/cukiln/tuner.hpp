@@ -48,7 +48,8 @@ struct TuneOptions {
   std::function<void(const Module&, const Candidate&)> prepare{};
 
   /// Writes the right result into the arguments of the launch that is being tuned, at once or on
-  /// this stream. Unset: the first candidate that runs is right.
+  /// this stream. Once a candidate agrees with it, what it wrote is put back. Unset: the first
+  /// candidate that runs is right.
   std::function<void(StreamView)> reference{};
   /// For floating outputs, relative to each plus the median of all. Unset: by the type.
   std::optional<double> tolerance{};
@@ -68,9 +69,13 @@ struct TuneOptions {
   /// With `never`, the nearest tuned problem's winner runs, or the default. CUKILN_RETUNE
   /// overrides this.
   Rebuild retune = Rebuild::if_changed;
+  /// Added to what each floating output may be off by. A sum whose terms cancel needs it, as its
+  /// error goes with the size of the terms, and not with its own.
+  double absolute_tolerance = 0;
 };
 
-/// For a tuned launch: `argument`, with all the memory that the kernel may write through it. Each
+/// For a tuned launch: `argument`, with memory that the kernel reaches through it, so that the
+/// tuner knows of that memory and its type, however the pointers to it are hidden. Each
 /// is a View, Buffer or Vector, or scratch() of one. The result refers to `argument`.
 template <class Arg, class... Memory>
 [[nodiscard]] auto writing(Arg&& argument, Memory&&... memory) {
@@ -78,7 +83,7 @@ template <class Arg, class... Memory>
                                                    {detail::declare_memory(memory)...}};
 }
 
-/// For a tuned launch: a View, Buffer or Vector that is restored, but not compared.
+/// For a tuned launch: a View, Buffer or Vector that candidates may leave differently.
 template <class Memory>
 [[nodiscard]] auto scratch(Memory&& memory) {
   return detail::Declaring<Memory, 1>{std::forward<Memory>(memory),
@@ -120,10 +125,11 @@ public:
   explicit operator bool() const noexcept { return state_ != nullptr; }
 
   /// Launches the winner for `problem` with the LaunchConfig that `config` gives for it. If it must
-  /// tune first, it waits for the stream, and leaves the data as after one launch.
+  /// tune first, it waits for the stream, and tries the candidates on copies in another process.
+  /// The program's memory sees one launch. Where no safe search is possible, the default runs.
   ///
-  /// Throws as Loader::load and Kernel::launch do if no candidate runs; ArgumentError if it cannot
-  /// tell what the kernel may write; and DriverError, which names a candidate that faults or hangs.
+  /// Throws as Loader::load and Kernel::launch do if no candidate runs; ArgumentError if none is
+  /// right, or a macro is never read; and DriverError if all fault or hang.
   template <detail::GivesConfig Config, class... Args>
   void launch(const Problem& problem, Config&& config, Args&&... args) const {
     const auto function = [&](const Candidate& candidate) { return config(candidate); };

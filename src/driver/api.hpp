@@ -14,8 +14,11 @@ struct CUgraph_st;
 struct CUgraphExec_st;
 struct CUgreenCtx_st;
 struct CUlaunchConfig_st;
+struct CUmemAccessDesc_st;
+struct CUmemAllocationProp_st;
 struct CUmod_st;
 struct CUstream_st;
+struct CUuuid_st;
 
 namespace cukiln::detail {
 
@@ -40,6 +43,20 @@ struct Multiprocessors {
   std::array<unsigned, 11> rest;
 };
 
+/// CUmemAllocationProp and CUmemAccessDesc, for a device's own memory.
+struct MemoryProperties {
+  int type = 1;
+  int handle_types = 0;
+  int location_type = 1;
+  int device = 0;
+  std::array<void*, 2> unused{};
+};
+struct MemoryAccess {
+  int location_type = 1;
+  int device = 0;
+  int flags = 0;
+};
+
 // X(member, exported symbol, parameters). Enums are ints, and so is every result.
 // clang-format off
 #define CUKILN_DRIVER_CALLS(X) \
@@ -50,6 +67,7 @@ struct Multiprocessors {
   X(device_count, cuDeviceGetCount, (int*)) \
   X(device_get, cuDeviceGet, (int*, int)) \
   X(device_name, cuDeviceGetName, (char*, int, int)) \
+  X(device_uuid, cuDeviceGetUuid_v2, (CUuuid_st*, int)) \
   X(device_memory, cuDeviceTotalMem_v2, (std::size_t*, int)) \
   X(device_attribute, cuDeviceGetAttribute, (int*, int, int)) \
   X(primary_retain, cuDevicePrimaryCtxRetain, (CUctx_st**, int)) \
@@ -60,6 +78,8 @@ struct Multiprocessors {
   X(context_pop, cuCtxPopCurrent_v2, (CUctx_st**)) \
   X(context_id, cuCtxGetId, (CUctx_st*, unsigned long long*)) \
   X(context_device, cuCtxGetDevice, (int*)) \
+  X(limit, cuCtxGetLimit, (std::size_t*, int)) \
+  X(set_limit, cuCtxSetLimit, (int, std::size_t)) \
   X(module_load, cuModuleLoadData, (CUmod_st**, const void*)) \
   X(module_unload, cuModuleUnload, (CUmod_st*)) \
   X(module_function, cuModuleGetFunction, (CUfunc_st**, CUmod_st*, const char*)) \
@@ -89,6 +109,21 @@ struct Multiprocessors {
   X(allocate_pinned, cuMemHostAlloc, (void**, std::size_t, unsigned)) \
   X(free_pinned, cuMemFreeHost, (void*)) \
   X(address_range, cuMemGetAddressRange_v2, (DeviceAddress*, std::size_t*, DeviceAddress)) \
+  X(granularity, cuMemGetAllocationGranularity, (std::size_t*, const CUmemAllocationProp_st*, int)) \
+  X(reserve, cuMemAddressReserve, \
+    (DeviceAddress*, std::size_t, std::size_t, DeviceAddress, unsigned long long)) \
+  X(unreserve, cuMemAddressFree, (DeviceAddress, std::size_t)) \
+  X(memory_create, cuMemCreate, \
+    (unsigned long long*, std::size_t, const CUmemAllocationProp_st*, unsigned long long)) \
+  X(memory_release, cuMemRelease, (unsigned long long)) \
+  X(memory_export, cuMemExportToShareableHandle, \
+    (void*, unsigned long long, int, unsigned long long)) \
+  X(memory_import, cuMemImportFromShareableHandle, (unsigned long long*, void*, int)) \
+  X(map, cuMemMap, \
+    (DeviceAddress, std::size_t, std::size_t, unsigned long long, unsigned long long)) \
+  X(unmap, cuMemUnmap, (DeviceAddress, std::size_t)) \
+  X(set_access, cuMemSetAccess, \
+    (DeviceAddress, std::size_t, const CUmemAccessDesc_st*, std::size_t)) \
   X(copy, cuMemcpyAsync, (DeviceAddress, DeviceAddress, std::size_t, CUstream_st*)) \
   X(fill_8, cuMemsetD8Async, (DeviceAddress, unsigned char, std::size_t, CUstream_st*)) \
   X(fill_16, cuMemsetD16Async, (DeviceAddress, unsigned short, std::size_t, CUstream_st*)) \
@@ -118,6 +153,7 @@ struct Multiprocessors {
 
 // X(name, name in cuda.h, value)
 #define CUKILN_DRIVER_CONSTANTS(X) \
+  X(error_no_memory, CUDA_ERROR_OUT_OF_MEMORY, 2) \
   X(error_no_device, CUDA_ERROR_NO_DEVICE, 100) \
   X(error_no_binary, CUDA_ERROR_NO_BINARY_FOR_GPU, 209) \
   X(error_ptx_version, CUDA_ERROR_UNSUPPORTED_PTX_VERSION, 222) \
@@ -139,9 +175,9 @@ struct Multiprocessors {
   X(device_max_grid_z, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z, 7) \
   X(device_multiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16) \
   X(device_l2_bytes, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, 38) \
-  X(device_pci_bus, CU_DEVICE_ATTRIBUTE_PCI_BUS_ID, 33) \
-  X(device_pci_slot, CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID, 34) \
-  X(device_pci_domain, CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID, 50) \
+  X(device_compute_mode, CU_DEVICE_ATTRIBUTE_COMPUTE_MODE, 20) \
+  X(device_mapping, CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED, 102) \
+  X(device_exports, CU_DEVICE_ATTRIBUTE_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR_SUPPORTED, 103) \
   X(device_multiprocessor_threads, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, 39) \
   X(device_major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75) \
   X(device_minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76) \
@@ -162,12 +198,19 @@ struct Multiprocessors {
   X(launch_cooperative, CU_LAUNCH_ATTRIBUTE_COOPERATIVE, 2) \
   X(launch_cluster, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, 4) \
   X(launch_programmatic, CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, 6) \
+  X(compute_mode_default, CU_COMPUTEMODE_DEFAULT, 0) \
+  X(limit_stack, CU_LIMIT_STACK_SIZE, 0) \
+  X(limit_heap, CU_LIMIT_MALLOC_HEAP_SIZE, 2) \
+  X(handle_descriptor, CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR, 1) \
+  X(access_read, CU_MEM_ACCESS_FLAGS_PROT_READ, 1) \
+  X(access_write, CU_MEM_ACCESS_FLAGS_PROT_READWRITE, 3) \
   X(pinned_portable, CU_MEMHOSTALLOC_PORTABLE, 1) \
   X(stream_non_blocking, CU_STREAM_NON_BLOCKING, 1) \
   X(capture_relaxed, CU_STREAM_CAPTURE_MODE_RELAXED, 2) \
   X(resource_multiprocessors, CU_DEV_RESOURCE_TYPE_SM, 1) \
   X(pointer_memory_type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, 2) \
   X(pointer_on_device, CU_POINTER_ATTRIBUTE_DEVICE_POINTER, 3) \
+  X(pointer_range_start, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, 11) \
   X(event_without_timing, CU_EVENT_DISABLE_TIMING, 2)
 // clang-format on
 

@@ -44,6 +44,13 @@ int device_attribute(int attribute, int device) {
   return value;
 }
 
+std::string device_uuid(int device) {
+  std::string uuid(16, '\0');
+  check(driver().device_uuid(reinterpret_cast<CUuuid_st*>(uuid.data()), device),
+        "asking the device's UUID");
+  return uuid;
+}
+
 std::string device_arch(int device) {
   return fmt::format("sm_{}{}", device_attribute(cu::device_major, device),
                      device_attribute(cu::device_minor, device));

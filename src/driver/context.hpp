@@ -41,6 +41,8 @@ inline std::uint64_t launch_context() {
 
 int current_device();
 int device_attribute(int attribute, int device);
+/// 16 bytes, which are the same in every process and container.
+std::string device_uuid(int device);
 /// "sm_90".
 std::string device_arch(int device);
 

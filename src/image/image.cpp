@@ -1,5 +1,6 @@
 #include "image/image.hpp"
 
+#include "image/memory_use.hpp"
 #include "model/type_name.hpp"
 #include "support/elf.hpp"
 #include "support/text.hpp"
@@ -160,7 +161,9 @@ Artifact outline_ptx(const Ptx& ptx) {
     const PtxItem& item = ptx.items()[i];
     if (item.kind != PtxItem::Kind::entry || item.external || item.body.empty()) continue;
     KernelRecord& kernel = artifact.kernels.emplace_back(kernel_named(item.name, item.params));
-    for (const std::size_t reached : ptx.reachable({i})) {
+    const std::set<std::size_t> all = ptx.reachable({i});
+    note_memory_use(ptx, item, all, kernel);
+    for (const std::size_t reached : all) {
       const std::string_view name = ptx.items()[reached].name;
       if (variables.contains(name)) kernel.variables.emplace_back(name);
     }

@@ -42,6 +42,8 @@ public:
   KernelState& settled();
   /// The one that such arguments mean. Throws as a launch does.
   KernelState& settled(TypeList& types) { return open_name_.empty() ? *this : route(types).kernel; }
+  /// What such arguments leave to that kernel's defaults; null if nothing. Throws the same.
+  Completion* completion(TypeList& types);
   [[nodiscard]] const std::string& open_name() const { return open_name_; }
   /// In the module's current generation.
   Function& function(std::uint64_t context) { return binding(context).function; }

@@ -84,9 +84,11 @@ bool ModuleState::refresh(const std::function<void()>& prepare) {
   if (!next) return false;
   if (!prepare) {
     active_.publish(*next);
+    ++refresh_count;
     return true;
   }
   active_.stage(*next);
+  ++refresh_count;
   one_at_a_time.unlock();  // it may refresh, or wait for a thread that does
   try {
     prepare();

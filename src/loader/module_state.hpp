@@ -10,6 +10,9 @@
 
 namespace cukiln::detail {
 
+/// Counts the times that any module has been given new code, so that Tuners know to look too.
+inline std::atomic<std::uint64_t> refresh_count = 0;
+
 /// What all handles of one module share. Thread-safe.
 class ModuleState {
 public:

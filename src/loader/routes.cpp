@@ -21,6 +21,11 @@ KernelState& KernelState::settled() {
                   listed.empty() ? "template arguments" : "parameters", listed));
 }
 
+Completion* KernelState::completion(TypeList& types) {
+  if (open_name_.empty() && count_types(types.types) >= record_.params.size()) return nullptr;
+  return route(types).completion.get();
+}
+
 KernelState::Route& KernelState::route(TypeList& types) {
   Generation& generation = module_.generation();
   const std::uint64_t list = types.number.load(std::memory_order_relaxed);

@@ -6,6 +6,7 @@
 #include "support/files.hpp"
 #include "support/hash.hpp"
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <string>
@@ -44,6 +45,15 @@ struct TypeLevel {
 /// A type, then what it points to, refers to or views, and so on inwards. Never empty.
 using DeviceTypeInfo = std::vector<TypeLevel>;
 
+/// What a kernel's code does that a copy of its memory cannot simply stand in for. Their numbers
+/// are stored, so a new one goes last.
+enum class Habit : std::uint8_t {
+  uses_textures,                   // or surfaces
+  changes_heap,                    // it calls one of malloc and free, and not the other
+  calls_pointers,                  // to functions, or virtual ones
+  stores_only_through_parameters,  // or to its own variables
+};
+
 struct KernelRecord {
   std::string name{};
   std::string symbol{};
@@ -54,9 +64,15 @@ struct KernelRecord {
   bool described = true;
   /// The user's variables that it can reach, by symbol.
   std::vector<std::string> variables{};
+  /// These two are empty where there was no PTX to read them from.
+  std::vector<Habit> habits{};
+  /// The indices of the parameters that it stores through, and never loads through or passes on.
+  std::vector<std::uint32_t> write_only{};
 
+  [[nodiscard]] bool has(Habit habit) const { return std::ranges::count(habits, habit) != 0; }
   static auto fields(auto& s) {
-    return std::tie(s.name, s.symbol, s.params, s.param_names, s.described, s.variables);
+    return std::tie(s.name, s.symbol, s.params, s.param_names, s.described, s.variables, s.habits,
+                    s.write_only);
   }
 };
 
@@ -120,6 +136,7 @@ struct Artifact {
   Callee callee{};
   /// Of the types of parameters and variables that lead to a struct.
   TypeLayouts shapes{};
+  /// Only bundles from before KernelRecord::habits have it.
   bool writes_surfaces = false;
 
   static auto fields(auto& s) {

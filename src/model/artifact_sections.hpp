@@ -26,6 +26,8 @@ struct Sections<KernelRecord> {
     section("param names", kernel.param_names);
     section("described", kernel.described);
     section("variables", kernel.variables);
+    section("habits", kernel.habits);
+    section("write only", kernel.write_only);
   }
 };
 

@@ -24,6 +24,9 @@ namespace cukiln::detail {
 constexpr int worker_socket = 3;
 constexpr int keeper_socket = 4;
 constexpr const char* keeper_name = "cukiln-keeper";
+/// What a worker is for: to run NVRTC, or to try a Tuner's candidates on the device.
+constexpr const char* compiling_role = "compile";
+constexpr const char* trying_role = "try";
 constexpr std::chrono::milliseconds warm_up_delay(100);
 /// The exit status of a worker that is not from the build that started it.
 constexpr int worker_mismatch = 78;

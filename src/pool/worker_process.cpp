@@ -70,7 +70,8 @@ KeptDescriptor embedded_program() {
 
 std::string_view worker_identity() { return cukiln_worker_hash; }
 
-WorkerProcess::WorkerProcess(const std::string& program, std::size_t memory_limit) {
+WorkerProcess::WorkerProcess(const std::string& program, std::size_t memory_limit,
+                             const char* role) {
   const bool leaves = orphans_are_adopted();
   const KeptDescriptor for_worker = connect_pair(socket_);
   const KeptDescriptor for_keeper = connect_pair(keeper_);
@@ -82,10 +83,11 @@ WorkerProcess::WorkerProcess(const std::string& program, std::size_t memory_limi
   std::string limit = std::to_string(memory_limit);
   std::string host = std::to_string(::getpid());
   std::string family = leaves ? "leave" : "stay";
+  std::string job = role;
   std::string locale = "LC_ALL=C";
   std::string libraries = "LD_LIBRARY_PATH=" + environment("LD_LIBRARY_PATH");
-  const std::array<char*, 6> arguments{name.data(), identity.data(), limit.data(),
-                                       host.data(), family.data(),   nullptr};
+  const std::array<char*, 7> arguments{name.data(),   identity.data(), limit.data(), host.data(),
+                                       family.data(), job.data(),      nullptr};
   const std::array<char*, 3> variables{locale.data(), libraries.data(), nullptr};
 
   posix_spawn_file_actions_t actions;

@@ -18,7 +18,8 @@ std::string_view worker_identity();
 class WorkerProcess {
 public:
   /// Starts the executable at `program`, or the embedded one if that is empty. Throws SetupError.
-  WorkerProcess(const std::string& program, std::size_t memory_limit);
+  WorkerProcess(const std::string& program, std::size_t memory_limit,
+                const char* role = compiling_role);
   ~WorkerProcess() { stop(); }
   WorkerProcess(const WorkerProcess&) = delete;
   WorkerProcess& operator=(const WorkerProcess&) = delete;
@@ -26,6 +27,11 @@ public:
   /// Nothing if the worker died, the deadline passed, or the sockets are no longer this process's.
   std::optional<std::string> ask(std::string_view message, Deadline deadline,
                                  const std::stop_token& stop = {});
+
+  /// After a message that asks for one.
+  bool send(const Descriptor& file) {
+    return socket_.usable() && send_descriptor(socket_.get(), file);
+  }
 
   /// Ends it. Nothing if how it ended cannot be known.
   std::optional<WorkerEnd> stop() noexcept;

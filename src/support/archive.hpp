@@ -73,6 +73,7 @@ void read_value(std::string_view& in, T& value) {
   } else if constexpr (requires { value.begin(); }) {
     std::uint32_t count = 0;
     read_value(in, count);
+    value = T();  // a member may start with elements of its own
     if constexpr (std::is_convertible_v<T, std::string_view>) {
       value = take_bytes(in, count);
     } else if constexpr (requires { typename T::mapped_type; }) {

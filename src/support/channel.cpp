@@ -5,9 +5,12 @@
 
 #include <poll.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
+#include <cstring>
 
 namespace cukiln::detail {
 namespace {
@@ -53,6 +56,39 @@ std::optional<std::string> receive_message(int socket, Deadline deadline) {
   bytes.resize(size);
   if (!receive_bytes(socket, bytes, deadline)) return std::nullopt;
   return bytes;
+}
+
+namespace {
+
+/// One byte, with room for one descriptor.
+struct Envelope {
+  char byte = 0;
+  iovec data{&byte, 1};
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
+  msghdr header{nullptr, 0, &data, 1, control.data(), control.size(), 0};
+};
+
+}  // namespace
+
+bool send_descriptor(int socket, const Descriptor& file) {
+  Envelope envelope;
+  cmsghdr* const rights = CMSG_FIRSTHDR(&envelope.header);
+  rights->cmsg_len = CMSG_LEN(sizeof(int));
+  rights->cmsg_level = SOL_SOCKET;
+  rights->cmsg_type = SCM_RIGHTS;
+  const int number = file.get();
+  std::memcpy(CMSG_DATA(rights), &number, sizeof number);
+  return TEMP_FAILURE_RETRY(::sendmsg(socket, &envelope.header, MSG_NOSIGNAL)) == 1;
+}
+
+Descriptor receive_descriptor(int socket) {
+  Envelope envelope;
+  int number = -1;
+  if (TEMP_FAILURE_RETRY(::recvmsg(socket, &envelope.header, MSG_CMSG_CLOEXEC)) == 1) {
+    if (cmsghdr* const rights = CMSG_FIRSTHDR(&envelope.header))
+      std::memcpy(&number, CMSG_DATA(rights), sizeof number);
+  }
+  return Descriptor(number);
 }
 
 }  // namespace cukiln::detail

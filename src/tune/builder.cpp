@@ -1,8 +1,7 @@
 #include "tune/builder.hpp"
 
 #include "support/log.hpp"
-#include "tune/arguments.hpp"
-#include "variant/guard.hpp"
+#include "tune/memory/bound_call.hpp"
 
 namespace cukiln::detail::tuning {
 
@@ -23,11 +22,10 @@ Builder::Tasks::iterator Builder::add(const Point& point) {
   const auto known =
       std::ranges::find(tasks_, point, [](const auto& task) { return task->built.point; });
   if (known != tasks_.end()) return known;
-  const Subject& subject = request_.subject;
-  const Code code = subject.code(point);
-  const auto task =
-      std::make_shared<Task>(Task{{point, code.kernel, subject.resolve(code.options),
-                                   request_.config_of(subject.space.candidate(point))}});
+  const TuningSpec& spec = request_.spec;
+  const Code code = spec.code(point);
+  const auto task = std::make_shared<Task>(Task{{point, code.kernel, spec.resolve(code.options),
+                                                 request_.config_of(spec.space.candidate(point))}});
   enqueue(task, 0);
   return tasks_.insert(tasks_.end(), task);
 }
@@ -58,7 +56,7 @@ Built Builder::take_next(bool oldest) {
 }
 
 void Builder::work(Task& task) {
-  const Point code = request_.subject.space.code_of(task.built.point);
+  const Point code = request_.spec.space.code_of(task.built.point);
   std::unique_lock lock(mutex_);
   if (const auto known = failures_.find(code); known != failures_.end()) {
     task.built.error = known->second;
@@ -78,7 +76,7 @@ void Builder::build(Task& task) {
     Recipe recipe = built.recipe;
     recipe.job.stop = task.stop.get_token();
     recipe.job.has_followers = [is_sweep = is_sweep_] { return is_sweep; };
-    built.product = request_.subject.build(recipe, built.kernel);
+    built.product = request_.spec.build(recipe, built.kernel);
     built.recipe.job.task = recipe.job.task;
     built.paths = built.product.paths(false);
     build_rest(built, recipe);
@@ -93,26 +91,10 @@ void Builder::build(Task& task) {
 /// Puts in the cache what the first launch would compile: an instance that its arguments choose,
 /// and the variant for those that are baked.
 void Builder::build_rest(const Built& built, const Recipe& recipe) const try {
-  const auto& pipeline = request_.subject.loader.pipeline;
-  ModuleState module(pipeline, recipe, built.product, {});
-  const KernelState& chosen =
-      module.kernel(built.kernel, nullptr).settled(request_.arguments.types);
-  if (!has_baked(request_.arguments)) return;
-  const KernelRecord& kernel = chosen.record();
-  const Artifact& artifact = *module.generation().artifact({recipe.device, chosen.instance()});
-  const Plan plan = make_plan(kernel, request_.arguments.types.types);
-  ArgumentCopy copy(request_.arguments);
-  convert(kernel, plan, copy.slots.data(), copy.params.data());
-  for (std::size_t i = 0; i < plan.steps.size(); ++i) {
-    if (plan.steps[i].op == Step::Op::vector) copy.slots[i] = {};  // as well aligned as it will be
-  }
-  copy.params.back() = const_cast<unsigned*>(&built.config.block.x);
-  Folding folding = requested_folding(kernel, plan.baked, copy.params.data());
-  folding.symbol = kernel.symbol;
-  for (const auto& [expression, symbol] : artifact.instances) {
-    if (symbol == kernel.symbol) folding.instance = expression;
-  }
-  pipeline->build(variant_recipe(recipe, artifact, folding));
+  ModuleState module(request_.spec.loader.pipeline, built.recipe, built.product, {});
+  const BoundCall call(module, built.kernel, request_.arguments, std::nullopt);
+  if (!call.plan.baked.empty() && (!built.config.covers || is_given(built.config.block)))
+    (void)call.variant(built.config.block, recipe.job.stop);
 } catch (const Error& error) {
   log(LogLevel::debug, "not all of {} is built ahead: {}", built.kernel, error.what());
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "support/work_queue.hpp"
-#include "tune/subject.hpp"
+#include "tune/spec.hpp"
 
 #include <condition_variable>
 #include <list>
@@ -27,9 +27,9 @@ public:
   /// `planned` is how many it is likely to be given.
   Builder(const Request& request, std::size_t planned)
       : request_(request),
-        is_sweep_(planned >= 3 * std::size_t{request.subject.loader.jobs} &&
-                  request.subject.space.changes_code()),
-        queue_(request.subject.loader.jobs) {}
+        is_sweep_(planned >= 3 * std::size_t{request.spec.loader.jobs} &&
+                  request.spec.space.changes_code()),
+        queue_(request.spec.loader.jobs) {}
   /// Stops the compiles that are left.
   ~Builder();
   Builder(const Builder&) = delete;

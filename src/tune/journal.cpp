@@ -4,30 +4,29 @@
 
 namespace cukiln::detail::tuning {
 
-Journal::Journal(const Request& request, Record record)
+Journal::Journal(const Request& request, Record record, bool keeps_fatal)
     : request_(request),
-      shelf_(request.subject.shelf),
+      results_(request.spec.results),
+      earlier_(record),
       record_(std::move(record)),
-      key_(record_.key()),
-      inputs_(request.recipe),
-      spent_before_(record_.time_spent) {
+      inputs_(request.recipe) {
+  const bool is_same_launch =
+      record_.is_checked_by(request.program) && record_.alignments == request.alignments;
+  keep_trials([&](const TrialRecord& one) {
+    if (one.outcome == Outcome::compiler_stopped || one.outcome == Outcome::no_room) return false;
+    return is_same_launch || one.outcome <= Outcome::not_compiled ||
+           (keeps_fatal && one.is_fatal());
+  });
   record_.winner.clear();
-  keep_trials([](const TrialRecord& one) { return one.outcome != Outcome::compiler_stopped; });
-
-  for (const TrialRecord& trial : record_.trials) {
-    if (trial.is_fatal()) {
-      log(LogLevel::info, "tuning {} leaves out {}, which {} before", request.label(),
-          values_text(record_.names, trial.values), outcome_text(trial.outcome));
-    }
-  }
-  recover();
+  if (!is_same_launch) record_.first.clear();
+  record_.programs = {request.program};
+  record_.alignments = request.alignments;
 }
 
 Journal::~Journal() {
   try {
-    shelf_.clear_running(key_);
     stamp();
-    if (is_saved_ || !record_.trials.empty()) shelf_.share(record_);
+    if (request_.is_stored && (is_saved_ || !record_.trials.empty())) results_.share(record_);
   } catch (const std::exception& error) {
     log(LogLevel::warning, "the tuning of {} is not saved: {}", request_.label(), error.what());
   }
@@ -39,31 +38,13 @@ void Journal::keep_trials(const std::function<bool(const TrialRecord&)>& keeps) 
   for (std::size_t i = 0; i < record_.trials.size(); ++i) places_[record_.trials[i].values] = i;
 }
 
-void Journal::recover() {
-  const std::optional<Running> running = shelf_.running(key_);
-  // A record without a date is new, so the note is of other inputs.
-  if (!running || record_.date == 0 || !request_.subject.space.find(running->values)) return;
-  const bool again = std::ranges::count(record_.suspects, running->values) != 0;
-  if (running->is_overdue || again) {
-    const std::string why = running->is_overdue ? "it was long overdue when its process ended"
-                                                : "two processes have ended while it was running";
-    log(LogLevel::warning, "tuning {} goes on without {}: {}", request_.label(),
-        values_text(record_.names, running->values), why);
-    add({running->values, running->is_overdue ? Outcome::hung : Outcome::faulted, why});
-  } else {
-    record_.suspects.push_back(running->values);
-    save();
-  }
-  shelf_.clear_running(key_);
-}
-
 const TrialRecord* Journal::trial(const Values& values) const {
   const auto place = places_.find(values);
   return place == places_.end() ? nullptr : &record_.trials[place->second];
 }
 
 double Journal::seconds_spent() const {
-  return spent_before_ + std::chrono::duration<double>(Clock::now() - begun_).count();
+  return earlier_.time_spent + std::chrono::duration<double>(Clock::now() - begun_).count();
 }
 
 void Journal::stamp() {
@@ -74,7 +55,7 @@ void Journal::stamp() {
 void Journal::save() {
   const Clock::time_point start = Clock::now();
   stamp();
-  shelf_.save(record_);
+  if (request_.is_stored) results_.save(record_);
   is_saved_ = true;
   // However long the record, saving it takes a small part of the time.
   const Clock::duration taken = Clock::now() - start;
@@ -84,36 +65,21 @@ void Journal::save() {
 void Journal::add_inputs(const std::vector<std::string>& paths) {
   const Recipe& recipe = request_.recipe;
   const bool has_toolkit = !paths.empty() && !recipe.is_image();
-  const auto toolkit = has_toolkit ? request_.subject.loader.pipeline->toolchain().include_dirs
+  const auto toolkit = has_toolkit ? request_.spec.loader.pipeline->toolchain().include_dirs
                                    : std::vector<std::string>();
   inputs_.check_untouched();
   if (inputs_.add(record_, paths, toolkit) && is_saved_) save();
 }
 
-void Journal::launching(const Values& values) {
-  if (!is_saved_) save();
-  if (running_ != values) shelf_.set_running(key_, {running_ = values});
-}
-
-void Journal::overdue(const Values& values) {
-  shelf_.set_running(key_, {values, true});
-  running_.clear();
-  log(LogLevel::warning, "tuning {}: {} is taking long, and may hang", request_.label(),
-      values_text(record_.names, values));
-}
-
 void Journal::add(TrialRecord trial) {
   const bool is_fatal = trial.is_fatal();
-  std::erase(record_.suspects, trial.values);
   if (trial.outcome == Outcome::timed && record_.first.empty()) record_.first = trial.values;
   const auto [place, is_new] = places_.emplace(trial.values, record_.trials.size());
   (is_new ? record_.trials.emplace_back() : record_.trials[place->second]) = std::move(trial);
   if (is_fatal || Clock::now() >= next_save_) save();
-  shelf_.clear_running(key_);
-  running_.clear();
 }
 
-void Journal::drop_failures(bool fatal_too) {
+void Journal::drop_trials(bool fatal_too) {
   keep_trials([&](const TrialRecord& one) { return one.is_fatal() && !fatal_too; });
   save();
 }
@@ -122,8 +88,16 @@ void Journal::finish(Values winner, bool is_whole) {
   inputs_.check_untouched();
   if (!inputs_.hold(record_))
     throw StartAgain("the files of " + request_.label() + " have changed");
-  const TuneOptions& options = request_.subject.options;
+  const TuneOptions& options = request_.spec.options;
   record_.winner = std::move(winner);
+  // Programs that share a cache must not undo each other's checks.
+  constexpr std::size_t most_programs = 8;
+  if (record_.winner == earlier_.winner && record_.alignments == earlier_.alignments) {
+    for (const std::string& program : earlier_.programs) {
+      if (program != request_.program && record_.programs.size() < most_programs)
+        record_.programs.push_back(program);
+    }
+  }
   record_.is_whole = is_whole;
   record_.max_candidates = options.max_candidates;
   record_.time_budget = std::chrono::duration<double>(options.time_budget).count();

@@ -17,7 +17,7 @@ void show_line(std::string_view text) {
 
 Progress::Progress(const Request& request)
     : request_(request),
-      has_line_(!request.subject.options.progress && ::isatty(STDERR_FILENO) != 0 &&
+      has_line_(!request.spec.options.progress && ::isatty(STDERR_FILENO) != 0 &&
                 environment("TERM") != "dumb") {
   if (has_line_) show_line("tuning " + request.label());
 }
@@ -32,9 +32,9 @@ bool Progress::report(const TrialRecord& trial, std::size_t done, std::size_t pl
     show_line(fmt::format("tuning {}: {} of {}{}", request_.label(), done, planned,
                           best ? ", best " + time_text(*best) : ""));
   }
-  const Subject& subject = request_.subject;
-  return !subject.options.progress ||
-         subject.options.progress(public_trial(subject.space, trial).value(), done, planned);
+  const TuningSpec& spec = request_.spec;
+  return !spec.options.progress ||
+         spec.options.progress(public_trial(spec.space, trial).value(), done, planned);
 }
 
 std::optional<Trial> public_trial(const Space& space, const TrialRecord& trial) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tune/subject.hpp"
+#include "tune/spec.hpp"
 
 namespace cukiln::detail::tuning {
 

@@ -1,11 +1,11 @@
 #include "tune/session.hpp"
 
 #include "driver/context.hpp"
-#include "support/grow_list.hpp"
 #include "support/log.hpp"
-#include "tune/arguments.hpp"
+#include "tune/candidate_runner.hpp"
+#include "tune/journal.hpp"
 #include "tune/progress.hpp"
-#include "tune/rig.hpp"
+#include "tune/unused_macros.hpp"
 
 namespace cukiln::detail::tuning {
 namespace {
@@ -18,16 +18,18 @@ constexpr std::chrono::milliseconds finals_time(400);
 /// One that is slower than the best by more than this factor has lost.
 constexpr double within_reach = 1.1;
 
+using Contender = CandidateRunner::Contender;
+
 class Session {
 public:
   Session(const Request& request, Record record, StreamView stream)
       : request_(request),
-        options_(request.subject.options),
-        space_(request.subject.space),
+        options_(request.spec.options),
+        space_(request.spec.space),
         is_valid_(request.validity()),
-        journal_(request, std::move(record)),
+        journal_(request, std::move(record), Sandbox::must_share_context()),
         progress_(request),
-        rig_(std::make_unique<Rig>(request, journal_, stream)),
+        runner_(request, stream),
         order_(space_, is_valid_, options_),
         builder_(request, order_.planned()) {
     for (const TrialRecord& trial : journal_.record().trials) {
@@ -37,22 +39,21 @@ public:
   }
 
   Record run(const std::optional<Point>& hint) {
-    try {
-      find_reference(hint);
-      for (fill(); builder_.size() != 0 && !should_stop(); fill())
-        attempt(builder_.take_next(order_.learns()));
-      const bool is_whole = order_.plans_all() && builder_.size() == 0 && !should_stop();
-      builder_.clear();
-      const std::optional<Point> winner = is_cancelled_ ? best() : finals();
-      if (!winner) give_up();
-      journal_.finish(is_cancelled_ ? Values() : space_.values(*winner), is_whole);
-      Record result = journal_.record();
-      result.winner = space_.values(*winner);
-      return result;
-    } catch (...) {
-      restore_quietly();
-      throw;
+    find_reference(hint);
+    for (fill(); builder_.size() != 0 && !should_stop(); fill())
+      attempt(builder_.take_next(order_.learns()));
+    const bool is_whole = order_.plans_all() && builder_.size() == 0 && !should_stop();
+    builder_.clear();
+    if (const std::string problem = unused_.problem(); !problem.empty()) {
+      journal_.drop_trials(true);
+      throw ArgumentError(problem);
     }
+    const std::optional<Point> winner = finals();
+    if (!winner) give_up();
+    journal_.finish(is_cancelled_ ? Values() : space_.values(*winner), is_whole);
+    Record result = journal_.record();
+    result.winner = space_.values(*winner);
+    return result;
   }
 
 private:
@@ -76,10 +77,6 @@ private:
     std::ranges::sort(all);
     return all;
   }
-  [[nodiscard]] std::optional<Point> best() const {
-    auto all = ranking();
-    return all.empty() ? std::nullopt : std::optional(std::move(all[0].second));
-  }
   [[nodiscard]] std::optional<double> best_time() const {
     std::optional<double> least;
     for (const auto& one : times_) {
@@ -99,7 +96,7 @@ private:
 
   /// A model chooses worse the more it has to choose blind.
   void fill() {
-    const std::size_t jobs = request_.subject.loader.jobs;
+    const std::size_t jobs = request_.spec.loader.jobs;
     const std::size_t ahead =
         !order_.learns() ? 8 * jobs
         : space_.changes_code() || has_baked(request_.arguments)
@@ -113,7 +110,7 @@ private:
   }
 
   void find_reference(const std::optional<Point>& hint) {
-    for (auto point = next_valid(space_, is_valid_); point && !rig_->has_reference();
+    for (auto point = next_valid(space_, is_valid_); point && !runner_.has_reference();
          point = next_valid(space_, is_valid_, point)) {
       const bool is_known = times_.contains(*point);
       if (is_known && !times_.at(*point)) continue;
@@ -130,36 +127,36 @@ private:
     try {
       work();
       return true;
-    } catch (const Dismissal& dismissal) {
-      const TrialRecord trial{space_.values(point), dismissal.outcome, dismissal.why};
-      const std::string text = fmt::format(
-          "tuning {}: {} {}: {}", request_.label(), space_.candidate(point).text(),
-          dismissal.outcome == Outcome::wrong ? "is wrong" : outcome_text(trial.outcome),
-          trial.failure);
+    } catch (const CandidateFailure& failure) {
+      const TrialRecord trial{space_.values(point), failure.outcome, failure.why};
+      const std::string text =
+          fmt::format("tuning {}: {} {}: {}", request_.label(), space_.candidate(point).text(),
+                      trial.outcome == Outcome::wrong ? "is wrong" : outcome_text(trial.outcome),
+                      trial.failure);
       record(point, trial);
-      if (trial.is_fatal()) end_for_good(text, dismissal);
-      const bool warns = trial.outcome == Outcome::wrong && ++wrong_ <= 3;
+      const bool is_bug = trial.outcome >= Outcome::wrong && trial.outcome <= Outcome::overran;
+      const bool warns = is_bug && (++wrong_ <= 3 || trial.is_fatal());
       log(warns ? LogLevel::warning : LogLevel::info, "{}{}", text,
           warns && wrong_ == 3 ? ". `cukiln tuning list --all` shows any others" : "");
-      has_dismissed_ = true;
-      if (!first_error_) first_error_ = dismissal.error;
+      has_failed_ = true;
+      if (trial.is_fatal()) note_fatal(text, failure);
+      if (!first_error_ && !is_bug) first_error_ = failure.error;
       return false;
     }
   }
 
-  [[noreturn]] void end_for_good(const std::string& text, const Dismissal& dismissal) {
-    if (dismissal.outcome == Outcome::hung) {
-      // Releasing anything would wait for the kernel. So may the caller's destructors, hence the
-      // log.
-      static auto* const abandoned = new GrowList<std::unique_ptr<Rig>>;
-      abandoned->add([&] { return std::move(rig_); });
-      log(LogLevel::warning, "{}", text);
-    }
+  void note_fatal(const std::string& text, const CandidateFailure& failure) {
     try {
-      std::rethrow_exception(dismissal.error);
+      std::rethrow_exception(failure.error);
     } catch (const DriverError& error) {
-      throw DriverError(text + ". The next run goes on without it, until `cukiln tuning forget`",
-                        error.code());
+      if (Sandbox::must_share_context()) {
+        throw DriverError(text +
+                              ". The GPU takes no second process, so this context is lost. The "
+                              "next run goes on without it, until `cukiln tuning forget`",
+                          error.code());
+      }
+      if (!first_error_) first_error_ = std::make_exception_ptr(DriverError(text, error.code()));
+      --wrong_;
     }
   }
 
@@ -167,16 +164,25 @@ private:
     journal_.add(trial);
     learn(point, trial);
   }
-  void record(const Rig::Contender& contender) {
-    const auto [median, spread] = median_and_spread(contender.times);
-    record(contender.point, {space_.values(contender.point), Outcome::timed, "", median, spread,
-                             static_cast<std::uint32_t>(contender.attributes.registers),
-                             contender.attributes.local_bytes});
+  void record(const Contender& contender) {
+    std::vector<double> times = contender.times;
+    std::ranges::sort(times);
+    const std::size_t last = times.size() - 1;
+    TrialRecord trial = contender.trial;
+    trial.values = space_.values(contender.point);
+    trial.seconds = times[last / 2];
+    trial.spread =
+        trial.seconds > 0 ? (times[last - last / 4] - times[last / 4]) / trial.seconds : 0;
+    record(contender.point, trial);
   }
 
-  Rig::Contender& enter(Built built) {
+  Contender enter(Built built) {
     journal_.add_inputs(built.paths);
-    return rig_->enter(std::move(built));
+    unused_.note(built);
+    Contender contender = runner_.enter(std::move(built));
+    journal_.set_call(runner_.call());
+    checked_.insert(contender.point);
+    return contender;
   }
 
   /// One slow sample may be the host's doing, so it takes two to lose.
@@ -197,12 +203,12 @@ private:
     const bool is_new = !times_.contains(point);
     const std::optional<double> best = best_time();
     guarded(point, [&] {
-      Rig::Contender& contender = enter(std::move(built));
+      Contender contender = enter(std::move(built));
       if (!is_new) return record(point, TrialRecord(*trial_of(point)));
-      while (needs_more(contender.times, best)) rig_->time(contender);
+      while (needs_more(contender.times, best)) runner_.time(contender);
       record(contender);
     });
-    rig_->clear();
+    runner_.clear();
     const std::size_t done = times_.size();
     if (is_new &&
         !progress_.report(*trial_of(point), done, std::max(order_.planned(), done), best_time()))
@@ -210,14 +216,14 @@ private:
   }
 
   /// The compilers are quiet by now, and taking turns shares out whatever drifts.
-  bool race(const std::vector<Rig::Contender*>& field) {
+  bool race(std::vector<Contender>& field) {
     const auto end = std::chrono::steady_clock::now() + finals_time;
     for (std::size_t round = 0;
          round < most_rounds && (round < least_rounds || std::chrono::steady_clock::now() < end);
          ++round) {
       for (std::size_t i = 0; i < field.size(); ++i) {
-        Rig::Contender& contender = *field[(i + round) % field.size()];
-        if (!guarded(contender.point, [&] { rig_->time(contender); })) return false;
+        Contender& contender = field[(i + round) % field.size()];
+        if (!guarded(contender.point, [&] { runner_.time(contender); })) return false;
       }
     }
     return true;
@@ -225,24 +231,24 @@ private:
 
   std::optional<Point> finals() {
     for (auto ranks = ranking(); !ranks.empty(); ranks = ranking()) {
+      if (is_cancelled_ && checked_.contains(ranks[0].second)) return ranks[0].second;
       std::erase_if(ranks, [best = ranks[0].first](const auto& one) {
         return one.first > best * within_reach;
       });
       ranks.resize(std::min(ranks.size(), most_finalists));
       for (const auto& one : ranks) builder_.start(one.second);
-      std::vector<Rig::Contender*> field;
+      std::vector<Contender> field;
       for (const auto& one : ranks)
-        guarded(one.second, [&] { field.push_back(&enter(builder_.take(one.second))); });
+        guarded(one.second, [&] { field.push_back(enter(builder_.take(one.second))); });
 
       std::optional<Point> winner;
       if (field.size() == ranks.size() && race(field)) {
-        for (const Rig::Contender* contender : field) {
-          record(*contender);
-          if (!winner || times_.at(contender->point) < times_.at(*winner))
-            winner = contender->point;
+        for (const Contender& contender : field) {
+          record(contender);
+          if (!winner || times_.at(contender.point) < times_.at(*winner)) winner = contender.point;
         }
       }
-      rig_->clear();
+      runner_.clear();
       if (winner) return winner;
     }
     return std::nullopt;
@@ -254,24 +260,19 @@ private:
       first =
           fmt::format(". {}: {}", values_text(space_.names(), trials[0].values), trials[0].failure);
     // If earlier runs have lost them all, the program was at fault, and may have been mended.
-    const bool tried_none = !has_dismissed_;
-    journal_.drop_failures(tried_none);
+    const bool tried_none = !has_failed_;
+    journal_.drop_trials(tried_none || !Sandbox::must_share_context());
+    if (wrong_ != 0) runner_.distrust_reference();
     if (tried_none)
       throw StartAgain(
           fmt::format("all candidates of {} have failed before{}", request_.label(), first));
     if (first_error_ && wrong_ == 0) std::rethrow_exception(first_error_);
     throw ArgumentError(
         fmt::format("no candidate of {} both runs and is right{}. Pass an output that may differ "
-                    "from one launch to the next as cukiln::scratch(memory)",
+                    "from one launch to the next as cukiln::scratch(memory), and name memory that "
+                    "the kernel finds in some hidden way with cukiln::writing(argument, memory). "
+                    "For sums that cancel, set TuneOptions::absolute_tolerance",
                     request_.label(), first));
-  }
-
-  void restore_quietly() noexcept {
-    try {
-      if (rig_) rig_->clear();
-    } catch (const std::exception& error) {
-      log(LogLevel::info, "memory is not restored after tuning: {}", error.what());
-    }
   }
 
   const Request& request_;
@@ -280,14 +281,17 @@ private:
   const IsValid is_valid_;
   Journal journal_;
   Progress progress_;
-  std::unique_ptr<Rig> rig_;
+  CandidateRunner runner_;
+  UnusedMacros unused_{request_};
   Order order_;
   Builder builder_;
   /// Of each valid candidate that has been tried; nothing if it failed.
   std::map<Point, std::optional<double>> times_;
+  /// In this search.
+  std::set<Point> checked_;
   std::exception_ptr first_error_;
   std::size_t wrong_ = 0;
-  bool has_dismissed_ = false;
+  bool has_failed_ = false;
   bool is_cancelled_ = false;
 };
 
@@ -296,8 +300,20 @@ private:
 Record search(const Request& request, Record record, const std::optional<Point>& hint,
               StreamView stream) {
   const BesideCapture beside;
-  stream.synchronize();  // so that no candidate is blamed for earlier work
   return Session(request, std::move(record), stream).run(hint);
+}
+
+std::string check_winner(const Request& request, const Point& first, const Point& winner,
+                         StreamView stream) try {
+  const BesideCapture beside;
+  CandidateRunner runner(request, stream);
+  Builder builder(request, 2);
+  builder.start(winner);
+  if (!request.spec.options.reference && first != winner) runner.enter(builder.take(first));
+  runner.enter(builder.take(winner));
+  return {};
+} catch (const CandidateFailure& failure) {
+  return fmt::format("{}: {}", outcome_text(failure.outcome), failure.why);
 }
 
 }  // namespace cukiln::detail::tuning

@@ -48,7 +48,7 @@ detail::TunerState& Tuner::state() const {
 
 void Tuner::launch_erased(const Problem& problem, const detail::ConfigOf& config,
                           const detail::TunedArguments& arguments) const {
-  const auto* winner = state().find(problem, arguments.types);
+  const auto* winner = state().find(problem, arguments);
   if (!winner) [[unlikely]]
     return state_->launch_first(problem, config, arguments);
   winner->launch(config(winner->candidate), arguments);
@@ -57,7 +57,7 @@ void Tuner::launch_erased(const Problem& problem, const detail::ConfigOf& config
 void Tuner::launch_erased(const LaunchConfig& config,
                           const detail::TunedArguments& arguments) const {
   const Problem problem = problem_of(config);
-  if (const auto* winner = state().find(problem, arguments.types)) [[likely]]
+  if (const auto* winner = state().find(problem, arguments)) [[likely]]
     return winner->launch(with_block(config, winner->block), arguments);
   const auto config_of = [](const void* common, const Candidate& candidate) {
     return with_block(*static_cast<const LaunchConfig*>(common),

@@ -74,7 +74,6 @@ void build(Unit& unit, ObservedArtifact& observed) {
   refuse_host_variables(job, artifact, signatures.host_variables());
 
   artifact.arch = unit.target();
-  artifact.writes_surfaces = contains(output.ptx, "sust.b.") || contains(output.ptx, "sured.b.");
   // The plain kernel has had its warnings.
   if (!job.folding()) artifact.log = without_noise(unit, output.log, artifact);
   refuse_warnings(job, artifact.log);

@@ -1,11 +1,13 @@
 // The program in which NVRTC runs, so that its crashes, signal handlers and limits are not the
-// application's. Usage: cukiln-worker IDENTITY MEMORY_LIMIT HOST_PID leave|stay, with sockets as
+// application's, and in which a Tuner's candidates run, so that their faults are not either.
+// Usage: cukiln-worker IDENTITY MEMORY_LIMIT HOST_PID leave|stay compile|try, with sockets as
 // descriptors 3 and 4.
 
 #include "model/job.hpp"
 #include "support/archive.hpp"
 #include "support/channel.hpp"
 #include "support/text.hpp"
+#include "tune/trial/serve.hpp"
 #include "worker/build.hpp"
 #include "worker/keeper.hpp"
 
@@ -29,13 +31,14 @@ void lower_limit(decltype(RLIMIT_AS) resource, rlim_t value) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  if (argc != 5 || std::string_view(argv[1]) != cukiln_worker_hash) return worker_mismatch;
+  if (argc != 6 || std::string_view(argv[1]) != cukiln_worker_hash) return worker_mismatch;
   ::closefrom(keeper_socket + 1);
   if (::chdir("/") != 0) return 1;
   split_from_keeper(static_cast<pid_t>(leading_number(argv[3])),
                     std::string_view(argv[4]) == "leave");
   lower_limit(RLIMIT_AS, leading_number(argv[2]));
   lower_limit(RLIMIT_CORE, 0);
+  if (std::string_view(argv[5]) == trying_role) tuning::serve_trials(worker_socket);
 
   Builder builder;
   while (const auto message = receive_message(

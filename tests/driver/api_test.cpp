@@ -36,6 +36,12 @@ static_assert(sizeof(LaunchAttribute) == sizeof(CUlaunchAttribute) &&
               offsetof(LaunchAttribute, value) == offsetof(CUlaunchAttribute, value));
 static_assert(sizeof(LaunchWith) == sizeof(CUlaunchConfig) &&
               offsetof(LaunchWith, count) == offsetof(CUlaunchConfig, numAttrs));
+constexpr cukiln::detail::MemoryProperties properties;
+static_assert(sizeof properties == sizeof(CUmemAllocationProp) &&
+              properties.type == CU_MEM_ALLOCATION_TYPE_PINNED &&
+              properties.location_type == CU_MEM_LOCATION_TYPE_DEVICE &&
+              offsetof(decltype(properties), device) == offsetof(CUmemAllocationProp, location.id));
+static_assert(sizeof(cukiln::detail::MemoryAccess) == sizeof(CUmemAccessDesc));
 using cukiln::detail::Multiprocessors;
 static_assert(sizeof(Multiprocessors) == sizeof(CUdevResource) &&
               offsetof(Multiprocessors, count) == offsetof(CUdevResource, sm));

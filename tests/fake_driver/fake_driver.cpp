@@ -1,5 +1,8 @@
 #include "fake_driver.hpp"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <deque>
 #include <map>
@@ -117,13 +120,13 @@ void queue(fake::Work work, double milliseconds = world().state.copy_millisecond
 
 void* host_address(CUdeviceptr address) { return reinterpret_cast<void*>(address); }
 
-bool hangs(const std::set<int>& work) {
+bool is_hanging(const std::set<int>& work) {
   return std::ranges::any_of(world().hanging, [&](int number) { return work.contains(number); });
 }
 
 CUresult wait_for(const std::set<int>& work) {
   beside_captures();
-  if (hangs(work)) {
+  if (is_hanging(work)) {
     ++world().state.endless_waits;
     return CUDA_ERROR_LAUNCH_TIMEOUT;
   }
@@ -134,7 +137,7 @@ CUresult wait_for(const std::set<int>& work) {
 CUresult query(const std::set<int>& work) {
   beside_captures();
   if (world().state.fault != CUDA_SUCCESS) return world().state.fault;
-  if (world().state.finishes_at_once && !hangs(work)) merge(world().known_to_host, work);
+  if (world().state.finishes_at_once && !is_hanging(work)) merge(world().known_to_host, work);
   return std::ranges::includes(world().known_to_host, work) ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
 }
 
@@ -165,6 +168,30 @@ CUresult fill(CUdeviceptr to, T value, std::size_t count, CUstream stream) {
     queue({.name = "fill", .stream = stream, .bytes = count * sizeof(T)});
   });
 }
+
+fake::Outcome play(const std::string& image, void** params) {
+  const auto mark = image.find("// play ");
+  world().state.finishes_at_once |=
+      std::string_view(program_invocation_short_name) == "cukiln-worker";
+  if (mark == std::string::npos) return {};
+  const int what = image.at(mark + 8) - '0';
+  if (what == fake::kills_process) ::_exit(1);
+  if (what == fake::chases) {
+    for (auto* node = fake::param<fake::Node*>(params, 0); node; node = node->next)
+      node->value += 1;
+    return {};
+  }
+  for (int i = 0; i < 4; ++i) fake::param<float*>(params, 0)[i] += 1;
+  if (what == fake::overruns) fake::param<float*>(params, 0)[4] = 0;
+  if (what == fake::rounds) fake::param<float*>(params, 0)[0] += 1e-6F;
+  return {.milliseconds = what == fake::adds_slowly ? 5.0
+                          : what == fake::adds      ? 2
+                                                    : 1,
+          .fault = what == fake::faults ? CUDA_ERROR_ILLEGAL_ADDRESS : CUDA_SUCCESS,
+          .hangs = what == fake::hangs};
+}
+
+CUresult result_of(bool succeeded) { return succeeded ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY; }
 
 }  // namespace
 
@@ -215,6 +242,15 @@ CUresult cuDeviceGetName(char* name, int room, CUdevice) {
     std::snprintf(name, static_cast<std::size_t>(room), "%s", world().state.device_name.c_str());
   });
 }
+CUresult cuDeviceGetUuid_v2(CUuuid* uuid, CUdevice device) {
+  return anywhere([&] { *uuid = {{static_cast<char>(device + 1)}}; });
+}
+CUresult cuCtxGetLimit(std::size_t* value, CUlimit) {
+  return in_context([&] { *value = 1024; });
+}
+CUresult cuCtxSetLimit(CUlimit, std::size_t) {
+  return in_context([] {});
+}
 CUresult cuDeviceTotalMem(std::size_t* bytes, CUdevice) {
   return anywhere([&] { *bytes = std::size_t{80} << 30; });
 }
@@ -230,6 +266,11 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice
       {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z, 65535},
       {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 132},
       {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, 2048},
+      {CU_DEVICE_ATTRIBUTE_COMPUTE_MODE,
+       world().state.takes_one_process ? CU_COMPUTEMODE_EXCLUSIVE_PROCESS : 0},
+      {CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, world().state.uses_pageable_memory},
+      {CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED, 1},
+      {CU_DEVICE_ATTRIBUTE_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR_SUPPORTED, 1},
       {CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, world().state.l2_bytes},
       {CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, world().state.has_memory_pools},
       {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, 232448},
@@ -353,8 +394,10 @@ CUresult cuLaunchKernel(CUfunction function, unsigned gx, unsigned gy, unsigned 
                     .bytes = shared,
                     .grid = {gx, gy, gz},
                     .block = {bx, by, bz},
-                    .image = function->module->image};
-    const fake::Outcome outcome = state.on_launch ? state.on_launch(work, params) : fake::Outcome();
+                    .image = function->module->image,
+                    .module = function->module};
+    const fake::Outcome outcome =
+        state.on_launch ? state.on_launch(work, params) : play(work.image, params);
     if (outcome.refusal != CUDA_SUCCESS) return outcome.refusal;
     queue(std::move(work), outcome.milliseconds);
     if (outcome.fault != CUDA_SUCCESS) state.fault = outcome.fault;
@@ -486,10 +529,68 @@ CUresult cuMemcpyDtoHAsync(void* to, CUdeviceptr from, std::size_t bytes, CUstre
     queue({.name = "download", .stream = stream, .bytes = bytes});
   });
 }
-CUresult cuPointerGetAttributes(unsigned, CUpointer_attribute*, void** answers,
+CUresult cuPointerGetAttributes(unsigned, CUpointer_attribute* attributes, void** answers,
                                 CUdeviceptr address) {
-  return in_context(
-      [&] { *static_cast<CUdeviceptr*>(answers[0]) = block_at(address) ? address : 0; });
+  return in_context([&] {
+    const auto* block = block_at(address);
+    if (block && attributes[0] == CU_POINTER_ATTRIBUTE_RANGE_START_ADDR)
+      address = reinterpret_cast<CUdeviceptr>(block->data());
+    *static_cast<CUdeviceptr*>(answers[0]) = block ? address : 0;
+  });
+}
+
+// Mapped memory is a file in memory, and its handle is a descriptor.
+CUresult cuMemGetAllocationGranularity(std::size_t* bytes, const CUmemAllocationProp*,
+                                       CUmemAllocationGranularity_flags) {
+  return anywhere([&] { *bytes = 1 << 16; });
+}
+CUresult cuMemAddressReserve(CUdeviceptr* address, std::size_t bytes, std::size_t,
+                             CUdeviceptr wanted, unsigned long long) {
+  void* const start = ::mmap(host_address(wanted), bytes, PROT_NONE,
+                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  *address = reinterpret_cast<CUdeviceptr>(start);
+  return result_of(start != MAP_FAILED);
+}
+CUresult cuMemAddressFree(CUdeviceptr address, std::size_t bytes) {
+  return result_of(::munmap(host_address(address), bytes) == 0);
+}
+CUresult cuMemCreate(CUmemGenericAllocationHandle* handle, std::size_t bytes,
+                     const CUmemAllocationProp*, unsigned long long) {
+  return anywhere([&] {
+    if (bytes > world().state.room) return CUDA_ERROR_OUT_OF_MEMORY;
+    const int file = ::memfd_create("fake", MFD_CLOEXEC);
+    *handle = static_cast<unsigned>(file);
+    ++world().state.allocations;
+    return result_of(::ftruncate(file, static_cast<off_t>(bytes)) == 0);
+  });
+}
+CUresult cuMemRelease(CUmemGenericAllocationHandle handle) {
+  return anywhere(
+      [&] { world().state.frees += static_cast<int>(::close(static_cast<int>(handle)) == 0); });
+}
+CUresult cuMemExportToShareableHandle(void* shared, CUmemGenericAllocationHandle handle,
+                                      CUmemAllocationHandleType, unsigned long long) {
+  return result_of((*static_cast<int*>(shared) = ::dup(static_cast<int>(handle))) >= 0);
+}
+CUresult cuMemImportFromShareableHandle(CUmemGenericAllocationHandle* handle, void* shared,
+                                        CUmemAllocationHandleType) {
+  const int file = ::dup(static_cast<int>(reinterpret_cast<std::intptr_t>(shared)));
+  *handle = static_cast<unsigned>(file);
+  return result_of(file >= 0);
+}
+CUresult cuMemMap(CUdeviceptr address, std::size_t bytes, std::size_t,
+                  CUmemGenericAllocationHandle handle, unsigned long long) {
+  return result_of(::mmap(host_address(address), bytes, PROT_NONE, MAP_SHARED | MAP_FIXED,
+                          static_cast<int>(handle), 0) != MAP_FAILED);
+}
+CUresult cuMemUnmap(CUdeviceptr address, std::size_t bytes) {
+  return result_of(::mmap(host_address(address), bytes, PROT_NONE,
+                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) != MAP_FAILED);
+}
+CUresult cuMemSetAccess(CUdeviceptr address, std::size_t bytes, const CUmemAccessDesc* rule,
+                        std::size_t) {
+  const int writes = rule->flags == CU_MEM_ACCESS_FLAGS_PROT_READWRITE ? PROT_WRITE : 0;
+  return result_of(::mprotect(host_address(address), bytes, PROT_READ | writes) == 0);
 }
 
 CUresult cuStreamCreate(CUstream* stream, unsigned) {

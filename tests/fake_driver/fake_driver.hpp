@@ -29,6 +29,7 @@ struct Work {
   CUcontext context = nullptr;
   std::string image{};
   std::vector<CUlaunchAttribute> attributes{};
+  CUmodule module = nullptr;
 };
 
 /// What becomes of one launch.
@@ -69,6 +70,12 @@ struct State {
   /// Retained less released, of all devices.
   int primary_references = 0;
   bool has_memory_pools = true;
+  /// Another process has a fake of its own, which knows nothing of `on_launch`. So by default the
+  /// device takes one process alone, and a Tuner's candidates run in this one.
+  bool takes_one_process = true;
+  bool uses_pageable_memory = false;
+  /// What cuMemCreate may still give.
+  std::size_t room = std::size_t{1} << 32;
   std::string device_name = "Fake";
   int l2_bytes = 1 << 20;
   /// Each failed, which compute-sanitizer would report.
@@ -94,6 +101,14 @@ struct State {
 State& reset();
 /// With multiprocessors, a green one.
 CUcontext create_context(int device, unsigned multiprocessors = 0);
+
+/// Without `on_launch`, a kernel whose PTX has the comment "// play N" does this, in any process.
+/// Its first parameter points to four floats, or for `chases` to a Node.
+enum Play { adds_slowly, adds, faults, hangs, overruns, kills_process, chases, rounds };
+struct Node {
+  Node* next;
+  float value;
+};
 
 template <class T>
 T param(void** params, int index) {

@@ -2,10 +2,6 @@
 
 #include "harness/support.hpp"
 
-#include <unistd.h>
-
-#include <iostream>
-
 using namespace cukiln;
 using namespace std::chrono_literals;
 
@@ -109,8 +105,7 @@ TEST_CASE_FIXTURE(test::Project, "variables, structs, baked values and graphs wo
          module.variable<float>("gain").set(3);
        }});
   const auto config = [&](const Candidate& c) { return cover(n / c["EACH"], {.stream = stream}); };
-  CHECK_ERROR(ArgumentError, scale.launch({n}, config, job), "holds a device pointer");
-  scale.launch({n}, config, writing(job, data));
+  scale.launch({n}, config, job);
   const Graph graph([&](StreamView own) {
     scale.launch(
         {n}, [&](const Candidate& c) { return cover(n / c["EACH"], {.stream = own}); }, job);
@@ -123,27 +118,53 @@ TEST_CASE_FIXTURE(test::Project, "variables, structs, baked values and graphs wo
   INFO(report(scale), report(add));
   CHECK(data.download(stream) == std::vector<float>(n, 14));
   CHECK(add.results().at(0).module.kernel("add").variants().at(0).launches == 1);
-  CHECK(log.count("wrong") + log.count("nothing baked") == 0);
+  CHECK(log.count("wrong") + log.count("nothing baked") + log.count("not tuned") == 0);
 }
 
-// The next test runs this in processes of its own.
-TEST_CASE("one run past faults" * doctest::skip()) {
+TEST_CASE_FIXTURE(test::Project, "a search goes on past a fault and a hang, in one call") {
+  const test::LogCapture log;
   Vector<float> data(1000, 1);
-  const Tuner tuner(Loader(), Source{.text = modes_source}, "k",
-                    {.defines = {{"MODE", {0, 1, 2, 3}}}, .launch_time_limit = 300ms});
-  try {
-    tuner.launch(cover(1000), data, 1000);
-    std::cout << tuner.results().at(0).winner.text() << " won, leaving " << data[999] << std::endl;
-  } catch (const DriverError& error) {
-    std::cout << error.what() << std::endl;
-  }
-  ::_exit(0);
+  const Tuner tuner(loader, Source{.text = modes_source}, "k",
+                    {.defines = {{"MODE", {2, 0, 1, 3}}}, .launch_time_limit = 300ms});
+  tuner.launch(cover(1000), data, 1000);
+  CHECK(tuner.results().at(0).winner["MODE"] == 1);
+  CHECK(std::ranges::count(data.read(), 2) == 1000);
+  CHECK(log.count("MODE=2 faulted") + log.count("MODE=3 hung") == 2);
 }
 
-TEST_CASE_FIXTURE(test::Scratch,
-                  "a search goes on past a fault and a hang" * doctest::test_suite("faults")) {
-  const std::string once = '\'' + test::fs::read_symlink("/proc/self/exe").native() +
-                           "' --no-skip --test-case='one run past faults';";
-  const test::Run runs = test::run(*this, '(' + once + once + once + ')');
-  test::check_has(runs.out + runs.err, {"MODE=2 faulted", "MODE=3 hung", "MODE=1 won, leaving 2"});
+TEST_CASE_FIXTURE(test::Project, "a sum whose terms cancel is tuned with an absolute tolerance") {
+  const Source source{.text = R"(__global__ void dot(float* sum, int n) {
+    const int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n - (blockDim.x == 64) * 100) atomicAdd(sum, cospif(2.0f * i / n) * cospif(4.0f * i / n));
+  })"};
+  const test::LogCapture log;
+  Vector<float> sum{0};
+  const Tuner tuner(loader, source, "dot", {.absolute_tolerance = 1});
+  tuner.launch(cover(20'000), sum, 20'000);
+  CHECK(std::abs(sum[0]) < 1);
+  CHECK(log.count("is wrong") == 1);
+  CHECK(log.count("block=64 is wrong") == 1);
+}
+
+TEST_CASE_FIXTURE(test::Project,
+                  "a reference's work is put back, and a finished output is still checked") {
+  const Source source{.text = R"(__global__ void k(float* twice, float* data, int n) {
+    const int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n && blockDim.x != 128) twice[i] = 2 * i;
+    if (i < n) data[i] += 1;
+  })"};
+  constexpr int n = 3000;
+  Vector<float> twice(n);
+  Buffer<float> data(std::vector<float>(n, 1));
+  const Kernel plain = loader.load(source).kernel("k");
+  const auto reference = [&](StreamView on) {
+    plain.launch(cover(n, {.block = 32, .stream = on}), twice, data, n);
+  };
+  const test::LogCapture log;
+  Tuner(loader, source, "k", {.reference = reference}).launch(cover(n), twice, data, n);
+  Tuner(loader, source, "k").launch(cover(n), twice, data, n);
+  CHECK(data.download() == std::vector<float>(n, 3));
+  CHECK(twice[n - 1] == 2 * (n - 1));
+  CHECK(log.count("is wrong") == 2);
+  CHECK(log.count("block=128 is wrong") == 2);
 }

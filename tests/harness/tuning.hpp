@@ -15,7 +15,7 @@ struct Tuning : Project {
   /// Its PTX shows the tile.
   static constexpr const char* tiled_source = R"(
     static_assert(TILE != 13, "unlucky");
-    __global__ void k(float* data, int n) { asm volatile("// tile %0" :: "n"(TILE)); *data = n; })";
+    __global__ void k(float* data, int n) { asm volatile("// tile %0" :: "n"(TILE)); *data += n; })";
 
   Tuning() {
     write("k.cu", tiled_source);
@@ -26,6 +26,7 @@ struct Tuning : Project {
       last = mark == std::string::npos ? static_cast<int>(work.block[0])
                                        : std::stoi(work.image.substr(mark + 8, 8));
       ++launches[last];
+      module = work.module;
       fake::Outcome outcome = outcomes.contains(last) ? outcomes[last] : fake::Outcome{10.0 + last};
       if (outcome.refusal == CUDA_SUCCESS) effect(last, params);
       return outcome;
@@ -52,6 +53,14 @@ struct Tuning : Project {
   }
   /// Whether the last run launched its winner and nothing else.
   [[nodiscard]] bool only_launched() const { return launches == std::map<int, int>{{last, 1}}; }
+  /// In the module of the kernel that is being launched.
+  template <class T>
+  T& variable(const char* name) const {
+    CUdeviceptr address = 0;
+    std::size_t bytes = 0;
+    cuModuleGetGlobal(&address, &bytes, module, name);
+    return *cukiln::device_ptr<T>(address);
+  }
   [[nodiscard]] std::string failure_of(int tile) const {
     for (const cukiln::Trial& trial : trials) {
       if (trial.candidate.text().ends_with('=' + std::to_string(tile))) return trial.failure;
@@ -68,6 +77,7 @@ struct Tuning : Project {
   };
   std::map<int, int> launches;
   int last = 0;
+  CUmodule module = nullptr;
   std::vector<cukiln::Trial> trials;
 };
 

@@ -1,7 +1,7 @@
-// What is restored, what is asked, and what counts as the same output.
+// What candidates run on, and what counts as the same output.
 
 #include "harness/tuning.hpp"
-#include "tune/closeness.hpp"
+#include "tune/trial/closeness.hpp"
 
 #include <bit>
 #include <limits>
@@ -11,6 +11,11 @@ using namespace cukiln;
 
 struct TunedJob {
   int n;
+  float* out;
+};
+
+struct __attribute__((packed)) TunedPacked {
+  char tag;
   float* out;
 };
 
@@ -25,9 +30,11 @@ struct Outputs : test::Tuning {
     effect = [&](int block, void** params) {
       std::ranges::copy(block == 2 ? right : other, fake::param<T*>(params, 0));
     };
-    const Tuner tuner(
-        loader, Source{.text = "__global__ void k(void* out) {}"}, "k",
-        {.choices = {{"block", {2, 1}}}, .tolerance = tolerance, .retune = Rebuild::always});
+    const Tuner tuner(loader, Source{.text = "__global__ void k(void* out) {}"}, "k",
+                      {.choices = {{"block", {2, 1}}},
+                       .tolerance = tolerance,
+                       .retune = Rebuild::always,
+                       .absolute_tolerance = absolute});
     tuner.launch(cover(1), out);
     trials = tuner.results().at(0).trials;
     CHECK((last == 1) == failure_of(1).empty());
@@ -40,6 +47,7 @@ struct Outputs : test::Tuning {
     return Tuner(loader, Source{.text = text}, "k", with);
   }
 
+  double absolute = 0;
   const test::LogCapture log;
 };
 
@@ -63,6 +71,9 @@ TEST_CASE_FIXTURE(Outputs,
   CHECK(!verdict<float>({infinity}, {-infinity}).empty());
   CHECK(!verdict<double>({1}, {1 + 1e-6}).empty());
   CHECK(verdict<std::array<double, 2>>({{1, 2}}, {{1, 2 + 1e-12}}).empty());
+  absolute = 0.5;
+  CHECK(verdict<float>({1e-6F}, {-3e-5F}).empty());
+  CHECK(!verdict<float>({1e-6F}, {0.6F}).empty());
   CHECK(!verdict<int>({1'000'000}, {1'000'001}, 0.1).empty());
 
   std::vector<float> many(40'001, 1);
@@ -119,6 +130,9 @@ TEST_CASE("floating values are read from their bits") {
 }
 
 TEST_CASE_FIXTURE(Outputs, "a candidate that does nothing is wrong, even if the result is there") {
+  write(
+      "k.cu",
+      R"(__global__ void k(float* data, int n) { asm volatile("// tile %0" :: "n"(TILE)); *data = n; })");
   effect = [](int tile, void** params) {
     for (int i = 0; i < tile / 2; ++i)
       fake::param<float*>(params, 0)[i] = static_cast<float>(i + 1);
@@ -132,14 +146,14 @@ TEST_CASE_FIXTURE(Outputs, "a candidate that does nothing is wrong, even if the 
   CHECK(data.download() == std::vector<float>{1, 2, 3, 4});
 }
 
-TEST_CASE_FIXTURE(Outputs, "a Vector is restored, and the reference may be the host's") {
+TEST_CASE_FIXTURE(Outputs, "a Vector is copied, and the reference may be the host's") {
   Vector<float> values{1, 2, 3, 4};
   effect = [](int tile, void** params) {
     for (int i = 0; i < 4; ++i) fake::param<float*>(params, 0)[i] *= tile == 2 ? 3 : 2;
   };
   TuneOptions with = tiles({2, 4});
-  with.progress = [&](const Trial&, std::size_t, std::size_t) {
-    CHECK(values[3] == 4);
+  with.progress = [&](const Trial& trial, std::size_t, std::size_t) {
+    if (trial.failure.empty()) CHECK(values[3] == 4);
     return true;
   };
   with.reference = [&](StreamView) {
@@ -158,68 +172,77 @@ TEST_CASE_FIXTURE(Outputs, "a Vector is restored, and the reference may be the h
   CHECK_ERROR(ArgumentError, hopeless.launch({1}, config, values, 4), "write() span");
 }
 
-TEST_CASE_FIXTURE(Outputs, "the rows of a nested Vector are restored") {
+TEST_CASE_FIXTURE(Outputs,
+                  "the rows of a nested Vector are never written in the program's context") {
   Vector<Vector<float>> rows{{1}, {2, 3}};
   effect = [](int, void** params) { fake::param<float**>(params, 0)[1][1] += 1; };
-  blocks("__global__ void k(float** rows) {}").launch(cover(1), rows);
+  blocks("__global__ void k(float** rows) { rows[1][1] += 1; }").launch(cover(1), rows);
   CHECK(rows[1] == std::vector<float>{2, 4});
-  CHECK(launches.size() == 2);
+  CHECK(only_launched());
+  CHECK(log.count("may store through pointers that are not its parameters") == 1);
 }
 
-TEST_CASE_FIXTURE(Outputs, "the extent of a raw pointer is asked for") {
+TEST_CASE_FIXTURE(Outputs, "a raw pointer is tuned as it is, and overruns lose") {
   const auto tuner = [&] { return blocks("__global__ void k(float* out, const float* in) {}"); };
-  CHECK_ERROR(ArgumentError, tuner().launch(cover(1), data.data(), data.data()),
-              "argument 1 (out) is a raw pointer", "View(pointer, count)");
-  CHECK(launches.empty());
-  tuner().launch(cover(1), View(data.data(), 4), data.data());
+  tuner().launch(cover(1), data.data(), data.data());
+  CHECK(launches.size() == 2);
   CHECK(data.download() == std::vector<float>{2, 3, 4, 5});
   effect = [](int, void** params) { *fake::param<float*>(params, 0) += 1; };
   blocks("__global__ void k(float& one, float* none) {}").launch(cover(1), data.data(), nullptr);
   CHECK(data.download() == std::vector<float>{3, 3, 4, 5});
+
+  for (const auto& [at, where] :
+       std::map<int, std::string>{{-2, "overran: it writes before the start"},
+                                  {2, "wrong: the memory around"},
+                                  {3, "overran: it writes past the end"}}) {
+    effect = [at = at](int block, void** params) {
+      fake::param<float*>(params, 0)[block == 1 ? at : 0] = 9;
+    };
+    effect = [usual = effect](int block, void** params) { usual(block, params), usual(2, params); };
+    const Tuner one = tuner();
+    one.launch(cover(1), View(data.data() + 1, 2), nullptr);
+    CHECK(last == 2);
+    test::check_has(one.results().at(0).trials.at(1).failure, {where});
+    CHECK(data.download() == std::vector<float>{3, 9, 4, 5});
+  }
 }
 
-TEST_CASE_FIXTURE(Outputs, "so is that of a pointer in a struct, a table or a variable") {
-  const std::string job_type = "struct TunedJob { int n; float* out; };";
-  const TunedJob job{4, data.data()};
-  const auto by_value = [&] { return blocks(job_type + "__global__ void k(TunedJob job) {}"); };
-  effect = [](int, void** params) { *fake::param<TunedJob>(params, 0).out += 1; };
-  CHECK_ERROR(ArgumentError, by_value().launch(cover(1), job), "(job) holds a device pointer",
-              "writing(");
-  by_value().launch(cover(1), writing(job, data));
-
-  const Buffer<TunedJob> jobs(std::vector<TunedJob>{{0, nullptr}, job});
-  const auto in_array = [&] {
-    return blocks(job_type + "__global__ void k(const TunedJob* jobs) {}");
+TEST_CASE_FIXTURE(Outputs, "so is a pointer in a struct, however it is packed or placed") {
+  effect = [](int, void** params) { fake::param<TunedJob>(params, 0).out[1] += 1; };
+  const auto by_value = [&] {
+    return blocks(
+        "struct TunedJob { int n; float* out; }; __global__ void k(TunedJob job) { job.out[1] += "
+        "1; }");
   };
-  effect = [](int, void** params) { *fake::param<TunedJob*>(params, 0)[1].out += 1; };
-  CHECK_ERROR(ArgumentError, in_array().launch(cover(1), jobs), "holds a device pointer");
-  CHECK_ERROR(ArgumentError, in_array().launch(cover(1), jobs.data()), "holds a device pointer");
-  const TunedJob next_door{2, data.data() + 2};
-  CHECK_ERROR(ArgumentError,
-              blocks(job_type + "__global__ void k(float*, TunedJob) {}")
-                  .launch(cover(1), View(data.data(), 2), next_door),
-              "holds a device pointer");
-  in_array().launch(cover(1), writing(jobs, View(data.data(), 1)));
+  by_value().launch(cover(1), TunedJob{4, data.data()});
+  by_value().launch(cover(1), writing(TunedJob{4, data.data()}, data));
+  CHECK(data.download() == std::vector<float>{1, 4, 3, 4});
 
-  const Buffer<float*> table(std::vector<float*>{data.data()});
-  CHECK_ERROR(ArgumentError,
-              blocks("__global__ void k(float* const* table) {}").launch(cover(1), table),
-              "holds a device pointer");
-  CHECK_ERROR(ArgumentError,
-              blocks("__global__ void k(unsigned long address) {}")
-                  .launch(cover(1), reinterpret_cast<std::uintptr_t>(data.data())),
-              "holds a device pointer");
-  const Source global{.text = "__device__ float* out; __global__ void k(int) { *out += 1; }"};
-  loader.load(global).variable<float*>("out").set(data.data());
-  effect = [&](int, void**) { *data.data() += 1; };
-  CHECK_ERROR(ArgumentError, blocks(global.text).launch(cover(1), 0), "the variable out holds");
-  CHECK_ERROR(ArgumentError, blocks(global.text).launch(cover(1), writing(0)),
-              "the variable out holds");
-  blocks(global.text).launch(cover(1), writing(0, data));
-  CHECK(data.download() == std::vector<float>{4, 2, 3, 4});
+  effect = [](int, void** params) { *fake::param<TunedPacked>(params, 0).out += 1; };
+  blocks(
+      "struct __attribute__((packed)) TunedPacked { char tag; float* out; }; __global__ void "
+      "k(TunedPacked) {}")
+      .launch(cover(1), TunedPacked{'a', data.data()});
+  effect = [](int, void** params) { *fake::param<float*>(params, 0) += 1; };
+  blocks("__global__ void k(unsigned long address) { *(float*)address += 1; }")
+      .launch(cover(1), reinterpret_cast<std::uintptr_t>(data.data()));
+  CHECK(data.download() == std::vector<float>{3, 4, 3, 4});
+  CHECK(log.count("is not tuned") == 0);
 }
 
-TEST_CASE_FIXTURE(Outputs, "scratch memory is restored, and not compared") {
+TEST_CASE_FIXTURE(Outputs, "a pointer to the host's own memory is never given to a candidate") {
+  driver.uses_pageable_memory = true;
+  driver.takes_one_process = false;
+  float on_host = 1;
+  effect = [](int, void** params) { *fake::param<TunedJob>(params, 0).out += 1; };
+  blocks(
+      "struct TunedJob { int n; float* out; }; __global__ void k(TunedJob job) { *job.out += 1; }")
+      .launch(cover(1), TunedJob{1, &on_host});
+  CHECK(on_host == 2);
+  CHECK(log.count("(job) points to memory that cannot be copied") == 1);
+}
+
+TEST_CASE_FIXTURE(Outputs, "scratch memory is copied, and not compared") {
   Vector<int> partial{0};
   effect = [](int block, void** params) {
     *fake::param<float*>(params, 0) += 1;
@@ -231,16 +254,15 @@ TEST_CASE_FIXTURE(Outputs, "scratch memory is restored, and not compared") {
   CHECK(partial[0] == 1);
 }
 
-TEST_CASE_FIXTURE(Outputs, "the variables of the Loader's module are restored and compared") {
+TEST_CASE_FIXTURE(Outputs, "the variables of the Loader's module are copied and compared") {
   const Source source{.text = "__device__ int count; __global__ void k() { ++count; }"};
   const Variable<int> count = loader.load(source).variable<int>("count");
   count.set(10);
-  int* const address = count.data();
-  effect = [&](int, void**) { ++*address; };
+  effect = [&](int, void**) { CHECK(variable<int>("count")++ == 10); };
   blocks(source.text).launch(cover(1));
   CHECK(last == 1);
   CHECK(count.get() == 11);
-  effect = [&](int block, void**) { *address += block; };
+  effect = [&](int block, void**) { variable<int>("count") += block; };
   blocks(source.text).launch(cover(1));
   CHECK(count.get() == 13);
   CHECK(log.count("the variable count has") == 1);
@@ -262,9 +284,12 @@ TEST_CASE_FIXTURE(Outputs, "modules of their own need their variables set") {
 }
 
 TEST_CASE_FIXTURE(Outputs, "with no room for copies, the default runs") {
-  Tuner(loader, "k", "k", tiles({4, 2})).launch({}, config, View(data.data(), 1UL << 40), 4);
+  driver.room = 0;
+  Tuner(loader, "k", "k", tiles({4, 2})).launch({}, config, data, 4);
   CHECK(launches == std::map<int, int>{{4, 1}});
   CHECK(log.count("no room") == 1);
+  driver.room = 1 << 30;
+  CHECK(run_with(tiles({4, 2}), {}) == 2);
 }
 
 TEST_CASE_FIXTURE(Outputs,
@@ -280,18 +305,58 @@ TEST_CASE_FIXTURE(Outputs,
     // An input is never blanked, though the kernel could write to it.
     CHECK(fake::param<int*>(params, 3)[0] == 1);
   };
-  const Tuner tuner(loader, Source{.text = "__global__ void k(float*, int*, int*, int*) {}"}, "k",
-                    {.choices = {{"block", {3, 2, 1}}}});
+  const Tuner tuner(loader,
+                    Source{.text = "__global__ void k(float* a, int* b, int* calls, int* order) { "
+                                   "*a = *b = *order; ++*calls, *order = *order * 2; }"},
+                    "k", {.choices = {{"block", {3, 2, 1}}}});
   tuner.launch(cover(1), data, ranks, calls, View(const_cast<int*>(order.data()), 4));
   CHECK(last == 3);
   CHECK(calls.download()[0] == 1);
   CHECK(ranks.download() == std::vector{3, 1, 2, 0});
 }
 
-TEST_CASE_FIXTURE(Outputs, "a surface is asked about") {
-  const Tuner tuner = blocks(
-      "__global__ void k(float*, cudaSurfaceObject_t to, long n) { surf2Dwrite(1.f, to, 0, n); }");
-  CHECK_ERROR(ArgumentError, tuner.launch(cover(1), data, 1ULL, 0L), "(to) may be a surface");
-  tuner.launch(cover(1), data, writing(1ULL), 0L);
-  CHECK(last == 1);
+TEST_CASE_FIXTURE(Outputs, "what cannot be copied makes the default run, once") {
+  SUBCASE("in the program's context") {}
+  SUBCASE("in another process") { driver.takes_one_process = false; }
+  for (const std::string body :
+       {"surf2Dwrite(1.f, to, 0, 0);", "*(void**)out = malloc(8);",
+        R"(asm volatile("sust.p.1d.b32.trap [%0, {%1}], {%1};" :: "l"(to), "r"(0));)"}) {
+    launches.clear();
+    blocks("__global__ void k(float* out, cudaSurfaceObject_t to) { " + body + " }")
+        .launch(cover(1), data, 1ULL);
+    CHECK(launches == std::map<int, int>{{2, 1}});
+  }
+  CHECK(log.count("is not tuned, and runs its default") == 3);
+}
+
+TEST_CASE_FIXTURE(Outputs, "another stream's work on the same Buffer is never undone") {
+  TuneOptions with = tiles({2, 4});
+  effect = [](int, void** params) { *fake::param<float*>(params, 0) += 1; };
+  with.progress = [&](const Trial&, std::size_t, std::size_t) {
+    return data.data()[3] += 10, true;
+  };
+  SUBCASE("with no reference") {}
+  SUBCASE("with one") {
+    with.reference = [&](StreamView) { *data.data() += 1; };
+  }
+  run_with(with);
+  CHECK(data.download() == std::vector<float>{2, 2, 3, 24});
+}
+
+TEST_CASE_FIXTURE(
+    Outputs, "a winner does not run on pointers that are less aligned than it was checked on") {
+  const Tuner tuner(loader, "k", "k", tiles({4, 2}));
+  effect = [](int, void** params) { *fake::param<float*>(params, 0) += 1; };
+  tuner.launch({1}, config, View(data.data(), 1), 4);
+  for (const Tuner& one : {tuner, Tuner(loader, "k", "k", tiles({4, 2}))}) {
+    for (const int first : {0, 1, 0, 2}) {
+      launches.clear();
+      one.launch({1}, config, View(data.data() + first, 1), 4);
+      CHECK(launches == std::map<int, int>{{first == 0 ? 2 : 4, 1}});
+    }
+  }
+  CHECK(log.count("less aligned") == 2);
+  tuner.launch({2}, config, data.data() + 1, 4);
+  tuner.launch({2}, config, data.data() + 2, 4);
+  CHECK(last == 2);
 }

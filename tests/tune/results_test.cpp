@@ -3,6 +3,7 @@
 #include "cache/store.hpp"
 #include "harness/faults.hpp"
 #include "harness/tuning.hpp"
+#include "tune/results/result_store.hpp"
 
 #include <unistd.h>
 
@@ -29,6 +30,15 @@ struct Runs : test::Tuning {
   [[nodiscard]] static TuneOptions forbidden(TuneOptions with) {
     with.retune = Rebuild::never;
     return with;
+  }
+  /// Makes the stored results those of another build of this program.
+  void rebuild() const {
+    detail::Cache cache{detail::CacheSettings(options())};
+    detail::tuning::ResultStore store(cache);
+    for (detail::tuning::Record& record : store.all()) {
+      record.programs = {"another"};
+      store.save(record);
+    }
   }
   const TuneOptions three = tiles({8, 4, 2});
 };
@@ -118,7 +128,8 @@ TEST_CASE_FIXTURE(Runs, "a search that is cancelled runs its best, and is resume
   CHECK(counts == std::vector<std::size_t>{1, 2, 3});
 }
 
-TEST_CASE_FIXTURE(Runs, "a fault is named, and the next run goes on past it") {
+TEST_CASE_FIXTURE(Runs,
+                  "in the program's context, a fault is named, and the next run goes on past it") {
   int tile = 0;
   SUBCASE("the reference") { tile = 8; }
   SUBCASE("another") { tile = 2; }
@@ -141,8 +152,8 @@ TEST_CASE_FIXTURE(Runs, "an earlier fault is no candidate's") {
   CHECK(failure_of(8).empty());
 }
 
-TEST_CASE_FIXTURE(Runs,
-                  "a hang is named without waiting for it, and the next run goes on past it") {
+TEST_CASE_FIXTURE(
+    Runs, "there a hang is named without waiting for it, and the next run goes on past it") {
   TuneOptions with = three;
   with.launch_time_limit = 50ms;
   test::Child child([&] {
@@ -162,34 +173,68 @@ TEST_CASE_FIXTURE(Runs,
   });
   CHECK(child.succeeded());
   CHECK(run_with(with) == 4);
-  test::check_has(failure_of(2), {"hung", "launch_time_limit"});
+  test::check_has(failure_of(2), {"hung", "after 0.05 s"});
 }
 
-TEST_CASE_FIXTURE(Runs, "a process that is killed in a hang is told from one that is interrupted") {
-  const test::LogCapture log;
-  SUBCASE("once, at an innocent moment") {
-    die_at(2, three);
+TEST_CASE_FIXTURE(Runs, "a search whose process is killed is resumed, and blames no candidate") {
+  die_at(2, three);
+  die_at(2, three);
+  CHECK(run_with(three) == 2);
+  CHECK(launches[8] == 1);  // for its output; its time is known
+}
+
+TEST_CASE_FIXTURE(Runs,
+                  "another build of the program checks the winner, and tries the rejected again") {
+  int broken = 2;
+  effect = [&, usual = effect](int tile, void** params) {
+    if (tile != broken) usual(tile, params);
+  };
+  CHECK(run_with(three) == 4);
+  rebuild();
+  broken = 4;
+  SUBCASE("in a search") {
     CHECK(run_with(three) == 2);
-    CHECK(launches[8] == 1);  // for its output; its time is known
+    CHECK(run_with(three) == 2);
+    CHECK(only_launched());
   }
-  SUBCASE("twice in one candidate") {
-    die_at(2, three);
-    die_at(2, three);
-    CHECK(run_with(three) == 4);
-    CHECK(log.count("without TILE=2: two processes") == 1);
+  SUBCASE("where tuning is forbidden") {
+    const test::LogCapture log;
+    CHECK(run_with(forbidden(three)) == 8);
+    CHECK(log.count("fails the check in this program") == 1);
+    broken = 0;
+    CHECK(run_with(forbidden(three)) == 4);
+    CHECK(launches == std::map<int, int>{{4, 2}, {8, 1}});
+    CHECK(run_with(forbidden(three)) == 4);
+    CHECK(only_launched());
   }
-  SUBCASE("when it is long overdue") {
-    test::Child child([&] {
-      outcomes[2].hangs = true;
-      set_log_handler([](LogLevel, std::string_view text) {
-        ::_exit(test::has(text, "TILE=2 is taking long") ? 0 : 1);
-      });
-      return run_with(three) < 0;
-    });
-    REQUIRE(child.succeeded());
-    CHECK(run_with(three) == 4);
-    CHECK(log.count("without TILE=2: it was long overdue") == 1);
+}
+
+TEST_CASE_FIXTURE(Runs, "a passing shortage of memory is no verdict") {
+  outcomes[2].refusal = CUDA_ERROR_OUT_OF_MEMORY;
+  CHECK(run_with(three) == 4);
+  outcomes.clear();
+  CHECK(run_with(three) == 2);
+}
+
+TEST_CASE_FIXTURE(Runs,
+                  "times under a tool are not stored, and line tables run the stored winner") {
+  for (const char* name : {"CUDA_LAUNCH_BLOCKING", "CUDA_INJECTION64_PATH"}) {
+    const test::Environment tool(name, "1");
+    CHECK(run_with(three) == 2);
+    CHECK(test::run(*this, "cukiln tuning list").out == "");
   }
+  run_with(three);
+  const test::Environment lines("CUKILN_DEBUG_INFO", "lines");
+  CHECK(run_with(three) == 2);
+  CHECK(only_launched());
+}
+
+TEST_CASE_FIXTURE(Runs, "the list of problems stays short, however many are tuned") {
+  for (int size = 1000; size < 1040; ++size) run_with(tiles({2}), {size});
+  detail::Cache cache{detail::CacheSettings(options())};
+  detail::tuning::ResultStore store(cache);
+  REQUIRE(store.all().size() == 40);
+  CHECK(store.problems(store.all()[0].family).size() <= 2);
 }
 
 TEST_CASE_FIXTURE(Runs, "processes share one search") {
@@ -347,9 +392,14 @@ TEST_CASE_FIXTURE(Runs, "the golden results and bundle are read") {
                    "TILE=13,not compiled", "TILE=4,wrong"});
   fs::remove(root() / "k.cu");
   const Loader shipped({.cache_dir = root() / "empty", .bundles = {golden / "tuned.bundle"}});
-  CHECK(run_with(shipped, tiles({8, 13, 4, 2})) == 2);
-  CHECK(only_launched());
-  CHECK(trials.size() == 4);
+  // The program that made it was another, so its winner is checked once.
+  driver.takes_one_process = false;
+  for (int run = 0; run < 2; ++run) {
+    CHECK(run_with(shipped, tiles({8, 13, 4, 2})) == 2);
+    CHECK(only_launched());
+    CHECK(trials.size() == 4);
+    CHECK(fs::exists(root() / "empty/tuning"));
+  }
 }
 
 TEST_CASE_FIXTURE(

@@ -1,4 +1,4 @@
-#include "tune/search.hpp"
+#include "tune/space/search.hpp"
 
 #include "harness/support.hpp"
 

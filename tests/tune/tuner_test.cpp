@@ -45,7 +45,7 @@ TEST_CASE_FIXTURE(test::Tuning, "the quickest wins, and the data is as after one
 }
 
 TEST_CASE_FIXTURE(test::Tuning, "a free block size needs no options") {
-  write("plain.cu", "__global__ void plain(float* data, int n) { *data = n; }");
+  write("plain.cu", "__global__ void plain(float* data, int n) { *data += n; }");
   outcomes[512] = {1};
   const Tuner tuner(loader, "plain", "plain");
   tuner.launch(cover(0), data, 0);
@@ -132,7 +132,7 @@ TEST_CASE_FIXTURE(test::Tuning, "the finals undo a lucky start") {
 }
 
 TEST_CASE_FIXTURE(test::Tuning, "a billion candidates are searched within a budget, from a seed") {
-  write("plain.cu", "__global__ void plain(float* data, int n) { *data = n; }");
+  write("plain.cu", "__global__ void plain(float* data, int n) { *data += n; }");
   std::vector<int> thousand(1000);
   std::iota(thousand.begin(), thousand.end(), 1);
   const auto tried = [&](std::uint64_t seed, std::size_t budget, int problem) {
@@ -274,7 +274,7 @@ TEST_CASE("a choice takes one text, or any integers") {
 TEST_CASE_FIXTURE(test::Tuning,
                   "deduced instances are tuned apart, and past a first one that does not compile") {
   write("k.cu", R"(template <int N, class T> __global__ void k(float* data, T n) {
-    static_assert(N != 13); asm volatile("// tile %0" :: "n"(N)); *data = n; })");
+    static_assert(N != 13); asm volatile("// tile %0" :: "n"(N)); *data += n; })");
   const Tuner tuner(loader, "k", "k<N>",
                     {.choices = {{"N", {13, 8, 4}}}, .compile = {.arch = "compute_90"}});
   tuner.launch({}, config, data, 1.0F);
@@ -291,4 +291,57 @@ TEST_CASE_FIXTURE(test::Tuning, "a block of another height is another problem") 
   CHECK(last == 1024);
   tuner.launch(cover({4096, 64}, {.block = {1, 4}}), data);
   CHECK(last == 32);
+}
+
+TEST_CASE_FIXTURE(test::Tuning, "a macro that the kernel never reads is named, in every run") {
+  TuneOptions with = tiles({2, 4});
+  with.defines.push_back({"TILE_SIZE", {8, 16}});
+  for (int round = 0; round < 2; ++round)
+    CHECK_ERROR(ArgumentError, run_with(with), "never reads the macro TILE_SIZE");
+  CHECK(data.download() == std::vector<float>{1, 2, 3, 4});
+  // Neither values that give the same code nor a name that ## makes are that mistake.
+  write("k.cu", tiled_source + std::string("\n#if TILE_SIZE > 99\n#error\n#endif"));
+  CHECK(run_with(with) == 2);
+  write("k.cu",
+        tiled_source + std::string("\n#define SIZE(of) of##_SIZE\n__device__ int n = SIZE(TILE);"));
+  CHECK(run_with(with) == 2);
+}
+
+TEST_CASE_FIXTURE(test::Tuning,
+                  "a refresh of any module reaches a tuned kernel whose files have changed") {
+  write("physics.h", "#define GAIN 1");
+  const std::string text = std::string("#include \"physics.h\"\n") + tiled_source;
+  write("k.cu", text + "\n__device__ int gain = GAIN;");
+  write("plain.cu", "#include \"physics.h\"\n__device__ int gain = GAIN;");
+  const Module plain = loader.load("plain");
+  const Tuner tuner(loader, "k", "k", tiles({4, 2}));
+  const auto launch = [&] {
+    launches.clear();
+    tuner.launch({4}, config, data, 4);
+    return driver.work.back().image;
+  };
+  launch();
+  write("physics.h", "#define GAIN 77");
+  CHECK(!test::has(launch(), "= 77"));
+  REQUIRE(plain.refresh());
+  outcomes[4] = {1};
+  CHECK(test::has(launch(), "= 77"));
+  CHECK(last == 4);
+  CHECK(tuner.results().size() == 1);
+
+  write("plain.cu", "");
+  REQUIRE(plain.refresh());
+  launch();
+  CHECK(only_launched());
+
+  const test::LogCapture log;
+  write("physics.h", "#error broken");
+  write("plain.cu", "\n");
+  REQUIRE(plain.refresh());
+  CHECK(test::has(launch(), "= 77"));
+  CHECK(log.count("keeps its old code") == 1);
+  write("physics.h", "#define GAIN 88");
+  REQUIRE(tuner.results().at(0).module.refresh());
+  CHECK(test::has(launch(), "= 88"));
+  CHECK(!only_launched());
 }

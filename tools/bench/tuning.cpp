@@ -172,6 +172,24 @@ void measure_tuned_launch(Gemm& gemm, const fs::path& cache) {
                   median(times[1]) / raw, median(times[2]) / raw, raw));
 }
 
+void measure_many_problems(Gemm& gemm, const fs::path& cache) {
+  const cukiln::Tuner tuner(cukiln::Loader({.cache_dir = cache}), "./kernels/saxpy.cu", "saxpy");
+  std::vector<double> times;
+  for (int n = 1; n <= 1500; ++n) {
+    times.push_back(timed([&] {
+      tuner.launch(
+          {n}, [&](const Candidate&) { return cukiln::cover(n); }, n, 2.0F, gemm.a, gemm.out);
+    }));
+  }
+  const double first = median({times.begin() + 2, times.begin() + 52});
+  const double last = median({times.end() - 50, times.end()});
+  tuning_row(
+      "the last of 1,500 problems over the first",
+      fmt::format("{:.2f}: {:.1f} ms for the last 50, and {:.1f} ms for the 3rd to 52nd; the "
+                  "first two, which start a process each, {:.0f} and {:.0f} ms",
+                  last / first, last, first, times[0], times[1]));
+}
+
 }  // namespace
 
 std::vector<double> measure_second_run(const fs::path& cache) {
@@ -182,8 +200,8 @@ std::vector<double> measure_second_run(const fs::path& cache) {
 }
 
 void report_tuning(const std::vector<std::string>& rows, const fs::path& folder) {
-  const std::vector<std::string> all{"cold",   "heavy",  "fitting", "warm",
-                                     "winner", "launch", "peer"};
+  const std::vector<std::string> all{"cold",   "heavy",  "fitting",  "warm",
+                                     "winner", "launch", "problems", "peer"};
   for (const std::string& row : rows) {
     if (std::ranges::count(all, row) == 0)
       throw cukiln::Error(fmt::format("{} is none of the rows {}", row, fmt::join(all, ", ")));
@@ -220,6 +238,7 @@ void report_tuning(const std::vector<std::string>& rows, const fs::path& folder)
   }
   if (wants("winner")) measure_winners(gemm, cache);
   if (wants("launch")) measure_tuned_launch(gemm, cache);
+  if (wants("problems")) measure_many_problems(gemm, folder / "problems");
   if (!wants("peer")) return;
   const auto peer = medians_of(fmt::format("python3 tools/bench/kernel_tuner_gemm.py {} {} {}",
                                            gemm_file, gemm_size, shell_word(folder.native())),

@@ -1,9 +1,9 @@
 #include "bundle_tuning.hpp"
 
 #include "bundle/words.hpp"
-#include "tune/inputs.hpp"
-#include "tune/shelf.hpp"
-#include "tune/space.hpp"
+#include "tune/results/inputs.hpp"
+#include "tune/results/result_store.hpp"
+#include "tune/space/space.hpp"
 
 namespace cukiln::cli {
 
@@ -18,7 +18,7 @@ TunedFile tuned_file(detail::Pipeline& pipeline, const detail::Recipe& recipe,
   TunedFile tuned;
   bool has_any = false;
   std::map<std::vector<std::string>, CompileOptions> by_macros;
-  for (Record& record : Shelf(pipeline.cache()).all()) {
+  for (Record& record : ResultStore(pipeline.cache()).all()) {
     has_any = has_any || record.family.file == file;
     if (!record.is_finished() || record.family.file != file || record.family.options != words ||
         record.source != source || !inputs.hold(record))

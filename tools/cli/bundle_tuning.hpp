@@ -1,7 +1,7 @@
 #pragma once
 
 #include "pipeline/pipeline.hpp"
-#include "tune/record.hpp"
+#include "tune/results/record.hpp"
 
 namespace cukiln::cli {
 

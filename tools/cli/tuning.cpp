@@ -1,7 +1,7 @@
 #include "commands.hpp"
 #include "support/text.hpp"
 #include "tune/progress.hpp"
-#include "tune/shelf.hpp"
+#include "tune/results/result_store.hpp"
 
 #include <nlohmann/json.hpp>
 
@@ -16,7 +16,7 @@ namespace tune = detail::tuning;
 using Row = nlohmann::ordered_json;
 
 /// Of that kernel or file, which may leave out template arguments, a folder or ".cu".
-bool is_named(const tune::Family& family, const std::string& name) {
+bool is_named(const tune::ResultKey& family, const std::string& name) {
   const std::string file = std::filesystem::path(name).filename();
   return family.kernel == name || family.kernel.substr(0, family.kernel.find('<')) == name ||
          family.file == file || family.file == file + ".cu";
@@ -72,7 +72,7 @@ void print_csv(const Row& row, bool as_header) {
 }
 
 void print_table(const tune::Record& record, std::span<const tune::TrialRecord> trials) {
-  const tune::Family& family = record.family;
+  const tune::ResultKey& family = record.family;
   std::cout << fmt::format("{} in {}{}{} for {{{}}} on {}: {} tried{}, {}\n", family.kernel,
                            family.file, family.options.empty() ? "" : " ",
                            detail::join(family.options, " "), detail::join(record.problem, ", "),
@@ -103,7 +103,7 @@ int tuning(const TuningCommand& command) {
   if (command.forgets && command.name.empty() == !command.all)
     throw ArgumentError("name a kernel or a file to forget, or else give --all");
   detail::Cache cache(settings);
-  tune::Shelf shelf(cache);
+  tune::ResultStore shelf(cache);
   auto records = shelf.all();
   if (!command.name.empty()) {
     std::erase_if(records, [&](const auto& one) { return !is_named(one.family, command.name); });

@@ -5,7 +5,7 @@
 // parameters, and then a column `ms` that is empty for a failure. Later columns are ignored.
 // A score is the best time of all over the best time found, and the median of the seeds is shown.
 
-#include "tune/search.hpp"
+#include "tune/space/search.hpp"
 
 #include <algorithm>
 #include <array>

@@ -22,10 +22,7 @@ struct Declaring {
 };
 
 /// Of one argument.
-struct Declared {
-  bool is_given = false;
-  std::span<const DeclaredMemory> memory{};
-};
+using Declared = std::span<const DeclaredMemory>;
 
 template <class T>
 inline constexpr bool is_declaring = false;
@@ -49,7 +46,7 @@ DeclaredMemory declare_memory(T& memory, bool is_scratch = false) {
 template <class T>
 Declared declaration_of(const T& argument) {
   if constexpr (is_declaring<T>)
-    return {true, argument.memory};
+    return argument.memory;
   else
     return {};
 }

@@ -94,12 +94,17 @@ Artifact link(const Job& job, const LinkTask& given) {
   describe_survivors(task, &Artifact::variables, linked);
   drop_unlisted_variables(task, linked);
   linked.shapes = {};
+  std::set<Habit> habits;
   for (const LinkTask::Object& object : task.objects) {
     linked.shapes.merge(object.artifact.shapes);
-    linked.writes_surfaces = linked.writes_surfaces || object.artifact.writes_surfaces;
+    for (const KernelRecord& kernel : object.artifact.kernels)
+      habits.insert(kernel.habits.begin(), kernel.habits.end());
   }
-  // Calls are not followed from file to file, so any kernel may use any variable.
+  // Calls are not followed from file to file, so any kernel may do what another does.
+  habits.erase(Habit::stores_only_through_parameters);
   for (KernelRecord& kernel : linked.kernels) {
+    if (!kernel.has(Habit::stores_only_through_parameters))
+      kernel.habits.assign(habits.begin(), habits.end());
     kernel.variables.clear();
     for (const VariableRecord& variable : linked.variables)
       kernel.variables.push_back(variable.symbol);
