@@ -120,10 +120,13 @@ void CandidateRunner::require_safety(const BoundCall& call, const LaunchMemory& 
     throw NoSafeSearch("it changes the device's heap, which cannot be copied");
   doubt_ = kernel.has(Habit::calls_pointers)
                ? "it calls through pointers, which may not hold in a copy"
+           : stray.empty() && memory.is_unsure()
+               ? "it faults on copies, which may lack some of its memory"
                : stray;
 }
 
-void CandidateRunner::take_snapshot(const BoundCall& call) {
+void CandidateRunner::take_snapshot(const BoundCall& call,
+                                    const std::vector<VariableCopy>& variables) {
   const TuneOptions& options = request_.spec.options;
   const bool shares = Sandbox::must_share_context();
   const std::size_t page = mapping_granule();
@@ -145,6 +148,14 @@ void CandidateRunner::take_snapshot(const BoundCall& call) {
   const auto vectors = call.claim_vectors();
   first_call_.emplace(call);
   const auto keep = [&] {
+    // It may have launched a kernel of the same module.
+    const std::vector<VariableCopy> after = variables_of(call);
+    for (std::size_t i = 0; i < variables.size(); ++i) {
+      const std::string& value = variables[i].value;
+      if (value != after[i].value)
+        upload({device_ptr<void>(variables[i].segment.address), value.size(), 1}, value.data(),
+               value.size(), stream_.native());
+    }
     if (call.claim_vectors() != vectors)
       throw ArgumentError("TuneOptions::reference has changed the size of a Vector");
     snapshot_->keep_reference();
@@ -185,7 +196,7 @@ Check CandidateRunner::describe(const BoundCall& call, const Built& built) {
     throw CandidateFailure{Outcome::not_launched,
                            "it is given other memory than the first candidate was"};
   require_safety(call, *memory_);
-  if (is_first) take_snapshot(call);
+  if (is_first) take_snapshot(call, check.variables);
   for (VariableCopy& one : check.variables) {
     if (memory.is_scratch(one.segment.address)) one.segment.kind = Segment::Kind::scratch;
   }
@@ -263,6 +274,8 @@ void CandidateRunner::start_sandbox() {
   } catch (const Error& error) {
     throw NoSafeSearch(fmt::format("there is no room to try its candidates: {}", error.what()));
   }
+  if (request_.spec.sandbox.may_have_moved())
+    doubt_ = "its copies cannot have the program's addresses";
   if (!reference_) return;
   if (const TrialRecord again = request_.spec.sandbox.ask(*reference_).trial;
       again.outcome != Outcome::timed)
@@ -272,6 +285,11 @@ void CandidateRunner::start_sandbox() {
 TrialReply CandidateRunner::ask(TrialRequest request) {
   TrialReply reply = request_.spec.sandbox.ask(std::move(request));
   const auto& [outcome, why] = std::tie(reply.trial.outcome, reply.trial.failure);
+  if (reply.reads_outside) {
+    throw NoSafeSearch(
+        "its result depends on memory outside its arguments. If that is meant, name the memory "
+        "with cukiln::writing(argument, memory)");
+  }
   if (outcome == Outcome::timed) return reply;
   if (!has_passed_ && outcome == Outcome::no_room)
     throw NoSafeSearch("there is no room to try its candidates: " + why);

@@ -54,7 +54,7 @@ private:
   Check describe(const BoundCall& call, const Built& built);
   [[nodiscard]] std::vector<VariableCopy> variables_of(const BoundCall& call) const;
   void require_safety(const BoundCall& call, const LaunchMemory& memory);
-  void take_snapshot(const BoundCall& call);
+  void take_snapshot(const BoundCall& call, const std::vector<VariableCopy>& variables);
   void undo_reference();
   void start_sandbox();
   TrialReply ask(TrialRequest request);

@@ -50,7 +50,7 @@ void Sandbox::start(Setup setup, const MappedMemory* snapshot) {
   if (std::exchange(device_, setup.device) != setup.device) worker_.reset();
   // Each new process has other addresses taken by chance.
   for (int left = 4; true; --left) {
-    setup.may_move = left == 1;
+    setup.may_move = may_have_moved_ = left == 1;
     const bool is_new = !worker_;
     const TrialReply reply = start_worker(setup, snapshot);
     if ((is_ready_ = reply.trial.outcome == Outcome::timed)) return;

@@ -21,6 +21,8 @@ public:
   void start(Setup setup, const MappedMemory* snapshot);
   /// False before start(), and after a fault or a hang.
   [[nodiscard]] bool is_ready() const { return is_ready_; }
+  /// The copies may lie elsewhere than the program's memory does.
+  [[nodiscard]] bool may_have_moved() const { return may_have_moved_; }
   TrialReply ask(TrialRequest request);
   /// Frees the copies. The worker ends too, unless searches are coming one after another.
   void end() noexcept;
@@ -32,6 +34,7 @@ private:
   std::unique_ptr<WorkerProcess> worker_;
   std::unique_ptr<TrialRunner> runner_;
   bool is_ready_ = false;
+  bool may_have_moved_ = false;
   bool is_in_a_run_ = false;
   /// The GPU that the worker has, and when the last search ended.
   std::string device_;

@@ -53,7 +53,8 @@ public:
     } catch (const NoSafeSearch& reason) {
       log(LogLevel::warning, "{} is not tuned, and runs its default: {}", request_.label(),
           reason.what());
-      return {defaults(nullptr)};
+      const std::optional<Record> record = stored(request_.blank.key());
+      return {defaults(record ? &*record : nullptr)};
     }
   }
 
@@ -158,17 +159,14 @@ private:
     Selection instead{defaults(&record)};
     const Point winner = usable(record, record.winner).value();
     if ((instead.is_provisional = cannot_tune(config()))) return instead;
-    if (winner != instead.points[0] || spec_.options.reference) {
-      const OneSearch one(request_);
-      if (const std::string why =
-              check_winner(request_, instead.points[0], winner, config().stream);
-          !why.empty()) {
-        log(LogLevel::warning,
-            "{} runs its default, as its winner {} fails the check in this program ({}). Tune it "
-            "again",
-            request_.label(), values_text(record.names, record.winner), why);
-        return instead;
-      }
+    const OneSearch one(request_);
+    if (const std::string why = check_winner(request_, instead.points[0], winner, config().stream);
+        !why.empty()) {
+      log(LogLevel::warning,
+          "{} runs its default, as its winner {} fails the check in this program ({}). Tune it "
+          "again",
+          request_.label(), values_text(record.names, record.winner), why);
+      return instead;
     }
     record.programs = {request_.program};
     record.alignments = request_.alignments;

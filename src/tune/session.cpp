@@ -304,16 +304,28 @@ Record search(const Request& request, Record record, const std::optional<Point>&
 }
 
 std::string check_winner(const Request& request, const Point& first, const Point& winner,
-                         StreamView stream) try {
+                         StreamView stream) {
   const BesideCapture beside;
   CandidateRunner runner(request, stream);
   Builder builder(request, 2);
   builder.start(winner);
-  if (!request.spec.options.reference && first != winner) runner.enter(builder.take(first));
-  runner.enter(builder.take(winner));
-  return {};
-} catch (const CandidateFailure& failure) {
-  return fmt::format("{}: {}", outcome_text(failure.outcome), failure.why);
+  const auto failure_of = [&](const Point& point) -> std::string {
+    try {
+      runner.enter(builder.take(point));
+      return {};
+    } catch (const CandidateFailure& failure) {
+      return fmt::format("{}: {}", outcome_text(failure.outcome), failure.why);
+    }
+  };
+  // As in a search, the first that runs is the reference.
+  const bool first_passes = first != winner && failure_of(first).empty();
+  std::string why = failure_of(winner);
+  if (why.empty() || first_passes) return why;
+  runner.distrust_reference();
+  throw ArgumentError(
+      fmt::format("neither the winner of {} nor its default passes the check in this program ({}). "
+                  "Tune it again",
+                  request.label(), why));
 }
 
 }  // namespace cukiln::detail::tuning

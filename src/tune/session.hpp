@@ -10,7 +10,7 @@ Record search(const Request& request, Record record, const std::optional<Point>&
               StreamView stream);
 
 /// Without a search: why `winner` is not right for this launch, where `first` or the options'
-/// reference is; empty if it is. Throws the same.
+/// reference is; empty if it is. Throws the same, also if `first` fails too.
 std::string check_winner(const Request& request, const Point& first, const Point& winner,
                          StreamView stream);
 

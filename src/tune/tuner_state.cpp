@@ -60,6 +60,14 @@ tuning::Selection TunerState::select(const Problem& problem, const ConfigOf& con
   }
 }
 
+bool TunerState::is_outdated(const Winner& winner) const {
+  if (&TunerAccess::state(winner.module).latest() != &winner.code) return true;
+  // The program sets these through its own handle, so only a refresh of that may replace them.
+  const bool has_programs_variables =
+      spec_.has_one_module() && !spec_.options.prepare && !winner.code.artifact().variables.empty();
+  return !has_programs_variables && !winner.code.is_current();
+}
+
 TunerState::Settled& TunerState::settle(const Problem& problem, const ConfigOf& config,
                                         const TunedArguments& arguments) {
   const std::uint64_t refreshes = refresh_count;
@@ -67,10 +75,7 @@ TunerState::Settled& TunerState::settle(const Problem& problem, const ConfigOf& 
       current_context(), tuning::argument_kinds(arguments.types), {problem.begin(), problem.end()}};
   const auto place = places_.find(key);
   Settled* const known = place == places_.end() ? nullptr : latest_[place->second];
-  const bool is_stale =
-      known && known->refreshes != refreshes &&
-      (!known->winner->code.is_current() ||
-       &TunerAccess::state(known->winner->module).latest() != &known->winner->code);
+  const bool is_stale = known && known->refreshes != refreshes && is_outdated(*known->winner);
   if (known && !is_stale &&
       (!known->selection.is_provisional || tuning::cannot_tune(config(known->winner->candidate)))) {
     known->refreshes = refreshes;

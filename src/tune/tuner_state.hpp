@@ -82,6 +82,7 @@ private:
       hash = (hash + static_cast<std::uint64_t>(size)) * 0x9e3779b97f4a7c15;
     return hash >> (64 - bucket_bits);
   }
+  [[nodiscard]] bool is_outdated(const Winner& winner) const;
   Settled& settle(const Problem& problem, const ConfigOf& config, const TunedArguments& arguments);
   tuning::Selection select(const Problem& problem, const ConfigOf& config,
                            const TunedArguments& arguments);

@@ -283,6 +283,52 @@ TEST_CASE_FIXTURE(Outputs, "modules of their own need their variables set") {
   }
 }
 
+TEST_CASE_FIXTURE(Outputs, "each raw pointer into a pool has its own type") {
+  Buffer<int> pool(std::vector<int>(8));
+  effect = [](int block, void** params) { *fake::param<int*>(params, 1) = 1'000'000'000 + block; };
+  blocks("__global__ void k(float* a, int* b) {}")
+      .launch(cover(1), reinterpret_cast<float*>(pool.data()), pool.data() + 4);
+  CHECK(log.count("block=1 is wrong: argument 2 (b)") == 1);
+}
+
+TEST_CASE_FIXTURE(Outputs, "a slice that holds the result already is tried from zeros") {
+  TuneOptions with;
+  SUBCASE("with no reference") {}
+  SUBCASE("with one") {
+    with.reference = [](StreamView) {};
+  }
+  effect = [](int block, void** params) {
+    if (block == 2) *fake::param<float*>(params, 0) = *fake::param<float*>(params, 1) - 2;
+  };
+  blocks("__global__ void k(float* out, const float* in) { *out = *in - 2; }", with)
+      .launch(cover(1), View(data.data(), 2), View(data.data() + 2, 2));
+  CHECK(last == 2);
+}
+
+TEST_CASE_FIXTURE(Outputs, "a result that comes from the guards is no reference") {
+  effect = [&](int, void** params) {
+    if (float* own = fake::param<float*>(params, 0); own != data.data()) *own = own[4];
+  };
+  blocks("__global__ void k(float* out) {}").launch(cover(1), data);
+  CHECK(log.count("depends on memory outside its arguments") == 1);
+}
+
+TEST_CASE_FIXTURE(Outputs, "what a reference writes to a variable is put back") {
+  const Source source{.text = "__device__ int count; __global__ void k() { ++count; }"};
+  const Variable<int> count = loader.load(source).variable<int>("count");
+  count.set(10);
+  effect = [&](int, void**) { ++variable<int>("count"); };
+  blocks(source.text, {.reference = [&](StreamView) { count.set(11); }}).launch(cover(1));
+  CHECK(count.get() == 11);
+}
+
+TEST_CASE_FIXTURE(Outputs, "a slice of a pool needs no room for the rest") {
+  Buffer<float> pool(std::size_t{32} << 20);
+  driver.room = 64 << 20;
+  blocks("__global__ void k(float* out) {}").launch(cover(1), View(pool.data() + (16 << 20), 4));
+  CHECK(launches.size() == 2);
+}
+
 TEST_CASE_FIXTURE(Outputs, "with no room for copies, the default runs") {
   driver.room = 0;
   Tuner(loader, "k", "k", tiles({4, 2})).launch({}, config, data, 4);

@@ -180,7 +180,7 @@ TEST_CASE_FIXTURE(Runs, "a search whose process is killed is resumed, and blames
   die_at(2, three);
   die_at(2, three);
   CHECK(run_with(three) == 2);
-  CHECK(launches[8] == 1);  // for its output; its time is known
+  CHECK(launches[8] == 2);  // for its output, with two patterns in the guards; its time is known
 }
 
 TEST_CASE_FIXTURE(Runs,
@@ -203,7 +203,7 @@ TEST_CASE_FIXTURE(Runs,
     CHECK(log.count("fails the check in this program") == 1);
     broken = 0;
     CHECK(run_with(forbidden(three)) == 4);
-    CHECK(launches == std::map<int, int>{{4, 2}, {8, 1}});
+    CHECK(launches == std::map<int, int>{{4, 2}, {8, 2}});
     CHECK(run_with(forbidden(three)) == 4);
     CHECK(only_launched());
   }

@@ -18,7 +18,9 @@ enum Rank : int { scratch_rank, declared_rank, bounded_rank, open_rank, untyped_
 
 /// These bound the time that data which only looks like addresses can take.
 constexpr std::size_t most_scanned = std::size_t{256} << 20;
-constexpr std::size_t most_questions = std::size_t{1} << 20;
+constexpr std::size_t most_misses = std::size_t{1} << 14;
+/// How far before an array, or past it, its pointer or a read may lie.
+constexpr Address fringe = 256;
 
 bool may_be_address(Address word) { return word >> 32 != 0 && word >> 48 == 0; }
 
@@ -99,15 +101,19 @@ void LaunchMemory::add_argument(const BoundCall& call, std::size_t index) {
   if (!add_array({address, bytes, label, {}, elements}, bytes != 0 ? bounded_rank : open_rank) &&
       !follow(address, label))
     stray_ = label;
-  if (const auto block = block_at(address); block != blocks_.end() && type.form != Form::vector)
+  if (bytes == 0) follow_beside(address, label);
+  if (const auto block = block_at(address); block != blocks_.end() && type.form != Form::vector) {
     ++block->second.ways_in;
+    block->second.bounded += static_cast<int>(bytes != 0);
+    block->second.bounded_bytes += bytes;
+  }
 }
 
 LaunchMemory::Blocks::iterator LaunchMemory::block_at(Address address) {
   auto known = blocks_.upper_bound(address);
   if (known != blocks_.begin() && address - std::prev(known)->first < std::prev(known)->second.size)
     return --known;
-  const auto found = ++questions_ <= most_questions ? allocation_at(address) : std::nullopt;
+  const auto found = allocation_at(address);
   if (!found) return blocks_.end();
   // It may have later mappings of its range in it.
   blocks_.erase(blocks_.lower_bound(found->start), blocks_.lower_bound(found->start + found->size));
@@ -120,44 +126,62 @@ bool LaunchMemory::add_array(Segment array, int rank) {
   const std::size_t room = block->first + block->second.size - array.address;
   array.bytes = array.bytes == 0 ? room : std::min(array.bytes, room);
   if (may_hold_addresses(array.elements)) to_scan_.push_back(array);
-  arrays_.emplace(rank, std::move(array));
+  arrays_.emplace(std::pair(rank, ~array.address), array);
   return true;
 }
 
-/// A pointer may also lie just before its array, or just past it.
 bool LaunchMemory::follow(Address word, const std::string& holder) {
-  constexpr Address alignment = 256;
-  auto block = blocks_.end();
-  for (const Address near : {word, (word / alignment + 1) * alignment, word - 1}) {
-    if (block == blocks_.end()) block = block_at(near);
+  const auto block = block_at(word);
+  if (block != blocks_.end()) {
+    ++block->second.ways_in;
+    const auto holds = [&](const auto& array) {
+      return word - array.second.address < array.second.bytes;
+    };
+    if (!block->second.is_queued && std::ranges::none_of(arrays_, holds)) take_whole(block, holder);
   }
-  if (block == blocks_.end()) return false;
+  return follow_beside(word, holder) || block != blocks_.end();
+}
+
+/// A pointer may lie just before its array or just past it, and so even within another.
+bool LaunchMemory::follow_beside(Address word, const std::string& holder) {
+  const auto own = block_at(word);
+  const bool is_inside = own != blocks_.end();
+  if (is_inside &&
+      word - own->first < own->second.size - std::min<Address>(own->second.size - 1, fringe))
+    return false;
+  const Address start = is_inside ? own->first : 0;
+  auto block = block_at((word / fringe + 1) * fringe);
+  if (block == blocks_.end() && !is_inside) block = block_at(word - 1);
+  if (block == blocks_.end() || block->first == start) return false;
   ++block->second.ways_in;
-  const auto holds = [&](const auto& array) {
-    return word - array.second.address < array.second.bytes;
-  };
-  if (!block->second.is_queued && std::ranges::none_of(arrays_, holds)) {
-    block->second.is_queued = true;
-    const std::string label =
-        holder.starts_with("the memory") ? holder : "the memory behind " + holder;
-    add_array({block->first, 0, label}, untyped_rank);
-  }
+  if (!block->second.is_queued) take_whole(block, holder);
   return true;
+}
+
+void LaunchMemory::take_whole(Blocks::iterator block, const std::string& holder) {
+  block->second.is_queued = true;
+  add_array(
+      {block->first, 0, holder.starts_with("the memory") ? holder : "the memory behind " + holder},
+      untyped_rank);
 }
 
 void LaunchMemory::scan(std::string_view bytes, std::size_t stride, const std::string& holder,
                         std::optional<std::size_t> param) {
-  for (std::size_t at = 0; at + sizeof(Address) <= bytes.size(); at += stride) {
+  std::size_t misses = 0;
+  for (std::size_t at = 0; at + sizeof(Address) <= bytes.size() && misses < most_misses;
+       at += stride) {
     Address word = 0;
     std::memcpy(&word, bytes.data() + at, sizeof word);
-    if (!may_be_address(word) || questions_ > most_questions) continue;
+    if (!may_be_address(word)) continue;
     if (follow(word, holder)) {
       if (param) pointers_.push_back({*param, at});
       at += sizeof word - stride;
-    } else if (stray_.empty() && at % 4 == 0 && is_mapped_on_host(word)) {
-      stray_ = holder;
+      continue;
     }
+    ++misses;
+    if (stray_.empty() && at % 4 == 0 && is_mapped_on_host(word)) stray_ = holder;
   }
+  is_unsure_ |= misses == most_misses;
 }
 
 void LaunchMemory::follow_all() {
@@ -167,6 +191,7 @@ void LaunchMemory::follow_all() {
     // If it holds addresses, it shows them soon.
     bytes.resize(std::min(array.bytes, std::max(left, std::size_t{1} << 16)));
     left -= std::min(left, bytes.size());
+    is_unsure_ |= bytes.size() < array.bytes;
     download({device_ptr<void>(array.address), bytes.size(), 1}, bytes.data(), bytes.size(),
              stream_.native());
     const std::size_t size = array.elements.size;
@@ -181,11 +206,24 @@ std::vector<Span> LaunchMemory::spans(std::size_t page, std::size_t margin) cons
   std::map<Address, Segment> taken;
   for (const auto& array : arrays_) fill_gaps(taken, array.second);
   std::vector<Span> all;
-  for (const auto& [start, block] : blocks_) {
-    fill_gaps(taken, {start, block.size, "the memory around an argument", Segment::Kind::around});
+  const auto add = [&](Address start, Address end) {
+    fill_gaps(taken, {start, end - start, "the memory around an argument", Segment::Kind::around});
     const Address first = start / page * page - margin;
     if (all.empty() || first > all.back().address + all.back().bytes) all.push_back({first});
-    all.back().bytes = (start + block.size + page - 1) / page * page + margin - all.back().address;
+    all.back().bytes = std::max<std::size_t>(
+        all.back().bytes, (end + page - 1) / page * page + margin - all.back().address);
+  };
+  const std::map<Address, Segment> arrays = taken;
+  for (const auto& [start, block] : blocks_) {
+    const Address end = start + block.size;
+    if (!block.is_pool()) {
+      add(start, end);
+      continue;
+    }
+    // The arrays will do, with a page on each side.
+    for (auto at = arrays.lower_bound(start); at != arrays.lower_bound(end); ++at)
+      add(std::max(start, at->first / page * page - page - margin),
+          std::min(end, (at->second.end() / page + 2) * page + margin));
   }
   std::size_t offset = 0;
   for (Span& span : all) {
@@ -213,13 +251,22 @@ bool LaunchMemory::covers(const LaunchMemory& other) const {
 
 bool LaunchMemory::is_scratch(Address address) const {
   return std::ranges::any_of(arrays_, [&](const auto& array) {
-    return array.first == scratch_rank && array.second.address == address;
+    return array.first.first == scratch_rank && array.second.address == address;
   });
 }
 
 bool LaunchMemory::has_one_way_in(Address address) const {
   const auto block = blocks_.upper_bound(address);
-  return block != blocks_.begin() && std::prev(block)->second.ways_in == 1;
+  if (block == blocks_.begin()) return false;
+  const Block& its = std::prev(block)->second;
+  if (its.ways_in != its.bounded) return its.ways_in == 1;
+  Address end = address;
+  for (const auto& array : arrays_)
+    end = std::max(end, array.second.address == address ? array.second.end() : 0);
+  return std::ranges::count_if(arrays_, [&](const auto& array) {
+           return array.first.first == bounded_rank && array.second.address < end &&
+                  array.second.end() > address;
+         }) == 1;
 }
 
 }  // namespace cukiln::detail::tuning

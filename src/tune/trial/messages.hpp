@@ -173,10 +173,12 @@ struct TrialReply {
   std::vector<unsigned> block{};
   /// It was the reference, and no candidate's work could be told from none.
   bool shows_no_work = false;
+  /// It was the reference, and its result depends on what the guards hold.
+  bool reads_outside = false;
 
   static auto fields(auto& s) {
     return std::tie(s.trial.outcome, s.trial.failure, s.trial.seconds, s.trial.registers,
-                    s.trial.local_bytes, s.code, s.block, s.shows_no_work);
+                    s.trial.local_bytes, s.code, s.block, s.shows_no_work, s.reads_outside);
   }
 };
 

@@ -49,6 +49,7 @@ TrialRunner::TrialRunner(Setup setup, std::unique_ptr<Copies> copies, Address sn
         expected_[key_of(one)] = {right, comparer_->typical(one, right, before)};
     }
   }
+  shows_work_ = !expected_.empty();
 }
 
 TrialReply TrialRunner::answer(TrialRequest request) {
@@ -89,12 +90,25 @@ TrialReply TrialRunner::check_candidate(Check check) {
   launch(candidate, true);
   check_guards();
   if (has_reference_) {
-    reply.shows_no_work = setup_.has_reference && expected_.empty();
     compare(candidate);
   } else {
-    reply.shows_no_work = !take_reference(candidate);
+    take_reference(candidate);
+    reply.reads_outside = reads_guards(candidate);
   }
+  compare_from_zeros(candidate);
+  reply.shows_no_work = !shows_work_;
   return reply;
+}
+
+std::vector<const Segment*> TrialRunner::segments(
+    const std::function<bool(const Segment&)>& wanted) const {
+  std::vector<const Segment*> all;
+  for (const Span& span : setup_.spans) {
+    for (const Segment& one : span.segments) {
+      if (wanted(one)) all.push_back(&one);
+    }
+  }
+  return all;
 }
 
 void TrialRunner::copy(Address to, Address from, std::size_t bytes) {
@@ -168,37 +182,30 @@ bool TrialRunner::expect(Expectations& all, const Segment& segment, Address now,
   return differs;
 }
 
-/// An output may hold the result already, and then a candidate that leaves it alone would pass. So
-/// one that the code never reads is also tried from zeros.
-bool TrialRunner::take_reference(LoadedCandidate& candidate) {
+void TrialRunner::take_reference(LoadedCandidate& candidate) {
   expected_.clear();
-  finished_.clear();
   kept_.clear();
-  bool shows_work = false;
-  for (const Span& span : setup_.spans) {
-    for (const Segment& one : span.segments) {
-      const bool changes = expect(expected_, one, copies_->of(one.address), snapshot_ + one.offset);
-      if (!changes && candidate.only_writes(one)) finished_.push_back(&one);
-      shows_work = shows_work || changes;
-    }
-  }
+  for (const Segment* one : segments([](const Segment&) { return true; }))
+    shows_work_ |= expect(expected_, *one, copies_->of(one->address), snapshot_ + one->offset);
   for (const auto& [segment, before] : candidate.variables()) {
-    shows_work =
-        expect(expected_, segment, segment.address, address_of(before.get<void>())) || shows_work;
+    shows_work_ |= expect(expected_, segment, segment.address, address_of(before.get<void>()));
     expected_.try_emplace(key_of(segment));  // each candidate must then leave its own value alone
   }
-  if (!finished_.empty()) launch(candidate, true, finished_);
-  for (const Segment* one : finished_) {
-    expect(from_zeros_, *one, copies_->of(one->address), snapshot_ + one->offset, true);
-    check(driver().fill_8(copies_->of(one->address), 0, one->bytes, stream_.native()),
-          "clearing memory");
-    Expected& right = from_zeros_.at(key_of(*one));
-    right.typical = comparer_->typical(*one, right.right, copies_->of(one->address));
-    shows_work =
-        shows_work || !comparer_->equals(one->bytes, right.right, copies_->of(one->address));
-  }
   has_reference_ = true;
-  return shows_work;
+}
+
+/// An input that was not found is a guard here, and NaNs would then agree with NaNs.
+bool TrialRunner::reads_guards(LoadedCandidate& candidate) {
+  const auto repeats = [&](const std::vector<const Segment*>& blank) {
+    launch(candidate, true, blank);
+    try {
+      return compare(candidate), true;
+    } catch (const Lost&) {
+      return false;
+    }
+  };
+  return !repeats(segments([](const Segment& one) { return one.kind == Segment::Kind::guard; })) &&
+         repeats({});
 }
 
 void TrialRunner::require(const Expectations& all, const Segment& segment, Address now,
@@ -223,11 +230,30 @@ void TrialRunner::compare(LoadedCandidate& candidate) {
       require(expected_, variable.segment, variable.segment.address,
               address_of(variable.before.get<void>()));
   }
-  std::vector<const Segment*> blank;
-  std::ranges::copy_if(finished_, std::back_inserter(blank),
-                       [&](const Segment* one) { return candidate.only_writes(*one); });
+}
+
+/// An output may hold the result already, and then a candidate that leaves it alone would pass. So
+/// one that the code never reads is also tried from zeros, where the first to pass shows what is
+/// right.
+void TrialRunner::compare_from_zeros(LoadedCandidate& candidate) {
+  const bool is_first = !std::exchange(has_passed_, true);
+  const auto blank = segments([&](const Segment& one) {
+    return one.kind == Segment::Kind::compared && candidate.only_writes(one) &&
+           (is_first ? !expected_.contains(key_of(one)) : from_zeros_.contains(key_of(one)));
+  });
   if (!blank.empty()) launch(candidate, true, blank);
-  for (const Segment* one : blank) require(from_zeros_, *one, copies_->of(one->address), 0);
+  for (const Segment* one : blank) {
+    const Address copy = copies_->of(one->address);
+    if (!is_first) {
+      require(from_zeros_, *one, copy, 0);
+      continue;
+    }
+    expect(from_zeros_, *one, copy, snapshot_ + one->offset, true);
+    check(driver().fill_8(copy, 0, one->bytes, stream_.native()), "clearing memory");
+    Expected& right = from_zeros_.at(key_of(*one));
+    right.typical = comparer_->typical(*one, right.right, copy);
+    shows_work_ |= !comparer_->equals(one->bytes, right.right, copy);
+  }
 }
 
 }  // namespace cukiln::detail::tuning

@@ -36,9 +36,11 @@ private:
   bool expect(Expectations& all, const Segment& segment, Address now, Address before,
               bool always = false);
   void require(const Expectations& all, const Segment& segment, Address now, Address before);
-  /// Whether the reference did anything that a candidate could be seen to leave undone.
-  bool take_reference(LoadedCandidate& candidate);
+  void take_reference(LoadedCandidate& candidate);
+  bool reads_guards(LoadedCandidate& candidate);
   void compare(LoadedCandidate& candidate);
+  void compare_from_zeros(LoadedCandidate& candidate);
+  std::vector<const Segment*> segments(const std::function<bool(const Segment&)>& wanted) const;
   void copy(Address to, Address from, std::size_t bytes);
 
   const Setup setup_;
@@ -56,8 +58,10 @@ private:
 
   bool has_reference_ = false;
   Expectations expected_;
-  /// Outputs that held the result already, and what the reference makes of them from zeros.
-  std::vector<const Segment*> finished_;
+  bool has_passed_ = false;
+  /// The reference does something that a candidate could be seen to leave undone.
+  bool shows_work_ = false;
+  /// For the outputs that held the result already.
   Expectations from_zeros_;
   std::deque<MappedMemory> kept_;
   std::map<std::uint32_t, LoadedCandidate> candidates_;
