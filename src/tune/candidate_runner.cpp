@@ -193,8 +193,7 @@ Check CandidateRunner::describe(const BoundCall& call, const Built& built) {
   const bool is_first = !memory_;
   if (is_first) memory_.emplace(memory).follow_all();
   if (!memory_->covers(memory))
-    throw CandidateFailure{Outcome::not_launched,
-                           "it is given other memory than the first candidate was"};
+    throw NoSafeSearch("TuneOptions::prepare gives its candidates different memory");
   require_safety(call, *memory_);
   if (is_first) take_snapshot(call, check.variables);
   for (VariableCopy& one : check.variables) {
