@@ -30,9 +30,9 @@ set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/worker_hash.cpp PROPERTI
 add_library(cukiln_common OBJECT ${common_sources})
 target_link_libraries(cukiln_common PUBLIC cukiln_inside)
 
-# The parts of the worker that only read text, which the command and the tests call too.
+# The parts of the worker that need none of its hooks, which the command and the tests call too.
 file(GLOB text_sources CONFIGURE_DEPENDS worker/compiler/messages.cpp worker/unit/probes.cpp worker/source/scan.cpp worker/source/tokens.cpp
-  worker/host_code/*.cpp)
+  worker/host_code/*.cpp worker/compiler/nvrtc.cpp worker/link/sharing.cpp worker/variant/*.cpp)
 add_library(cukiln_text OBJECT EXCLUDE_FROM_ALL ${text_sources})
 target_link_libraries(cukiln_text PUBLIC cukiln_inside)
 

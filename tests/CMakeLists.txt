@@ -56,7 +56,7 @@ endif()
 target_compile_definitions(cukiln_tests PRIVATE REDIS_SERVER="${REDIS_SERVER}")
 
 # Built by `tools/dev fuzz`, with clang.
-foreach(name IN ITEMS bundle entry host_code signature)
+foreach(name IN ITEMS bundle entry host_code ptx signature)
   add_executable(fuzz_${name} EXCLUDE_FROM_ALL fuzz/main.cpp)
   target_include_directories(fuzz_${name} PRIVATE .)
   target_compile_definitions(fuzz_${name} PRIVATE TARGET=${name})
@@ -124,7 +124,7 @@ foreach(way IN ITEMS installed deb fetched c++23 clang gpu)
   endif()
 endforeach()
 # For `tools/dev test-all`.
-set_tests_properties(package/deb package/fetched package/c++23 package/clang PROPERTIES LABELS slow)
+set_tests_properties(package/deb package/fetched package/c++23 package/clang oracle/macros PROPERTIES LABELS slow)
 set_tests_properties(cache/model PROPERTIES TIMEOUT 3600)
 
 add_test(NAME layout COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/layout/run)

@@ -108,8 +108,11 @@ private:
                             const std::vector<detail::DeclaredType>& declared) const;
   void evaluate(std::string_view expression, const detail::HostType& type, void* value) const;
   void check_variable(std::string_view name, const detail::HostType& type) const;
+  /// With `code`, the address is good until that is released. Without, it is good for as long as
+  /// the module lives.
   [[nodiscard]] detail::Extent locate(std::string_view name, const detail::HostType& type,
-                                      bool write) const;
+                                      bool write,
+                                      std::shared_ptr<const void>* code = nullptr) const;
   [[nodiscard]] detail::ModuleState& state() const;
 
   std::shared_ptr<detail::ModuleState> state_;
@@ -128,24 +131,29 @@ public:
   void set(const T& value, StreamView stream = {}) const { upload({&value, 1}, stream); }
 
   void upload(std::span<const T> data, StreamView stream = {}) const {
-    detail::upload(extent(true), data.data(), data.size(), stream.native());
+    std::shared_ptr<const void> code;
+    detail::upload(extent(true, &code), data.data(), data.size(), stream.native());
   }
   void download(std::span<T> data, StreamView stream = {}) const {
-    detail::download(extent(false), data.data(), data.size(), stream.native());
+    std::shared_ptr<const void> code;
+    detail::download(extent(false, &code), data.data(), data.size(), stream.native());
   }
 
   /// The number of elements: 1 unless it is an array.
-  [[nodiscard]] std::size_t size() const { return extent(false).count; }
+  [[nodiscard]] std::size_t size() const {
+    std::shared_ptr<const void> code;
+    return extent(false, &code).count;
+  }
   /// A device pointer.
-  [[nodiscard]] T* data() const { return static_cast<T*>(extent(false).address); }
+  [[nodiscard]] T* data() const { return static_cast<T*>(extent(false, nullptr).address); }
 
 private:
   friend class Module;
   static constexpr detail::HostType type = detail::describe<T>(detail::Form::value);
 
   Variable(Module module, std::string_view name) : module_(std::move(module)), name_(name) {}
-  [[nodiscard]] detail::Extent extent(bool write) const {
-    return module_.locate(name_, type, write);
+  [[nodiscard]] detail::Extent extent(bool write, std::shared_ptr<const void>* code) const {
+    return module_.locate(name_, type, write, code);
   }
 
   Module module_;

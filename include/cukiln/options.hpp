@@ -100,9 +100,8 @@ struct LoaderOptions {
   /// A Redis or Valkey server that machines share results through, as in
   /// "redis://:password@host:6379". Unset: CUKILN_REMOTE. Empty: none.
   std::optional<std::string> remote{};
-  /// Notice which sizes stay the same from launch to launch, and compile faster variants for them
-  /// in the background. That can change the last bits of a floating result. Unset:
-  /// CUKILN_SPECIALISE, else off.
+  /// Compile faster variants of the kernels that use the most time, in the background. They leave
+  /// the same bytes. Unset: CUKILN_SPECIALISE, else on.
   std::optional<bool> specialise{};
 };
 

@@ -11,6 +11,8 @@ struct Sections<BundledBuild> {
     section("constant", build.constant);
     section("artifact", build.artifact);
     section("folding", build.folding);
+    section("form", build.form);
+    section("variant of", build.variant_of);
   }
 };
 

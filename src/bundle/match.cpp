@@ -70,7 +70,6 @@ unsigned fitness(const std::string& arch, const std::string& target, const Recip
       !mismatch.empty() ? mismatch
       : !find_bundled(plain)
           ? fmt::format("it is for {}, not {}", bundled_targets(*file), recipe.target())
-      : job.folding() ? "it lacks this variant, which --with-variants packs"
       : is_call(job.expression())
           ? fmt::format("it needs --kernel '{}'",
                         replace_all(std::string(job.expression()), call_mark, ""))
@@ -178,8 +177,7 @@ std::shared_ptr<const Artifact> find_bundled(const Recipe& recipe) {
     const auto lacks = [&](const std::string& name) {
       return kernels_named(artifact, name).empty();
     };
-    if (fit <= best_fitness || build.constant != job.expression() ||
-        (job.folding() ? build.folding != *job.folding() : !build.folding.empty()) ||
+    if (fit <= best_fitness || build.constant != job.expression() || !build.folding.empty() ||
         recipe.bundled->refused.contains(artifact.arch) ||
         std::ranges::any_of(job.instances(), lacks))
       continue;

@@ -213,27 +213,24 @@ TrackedArtifact Cache::add(const CacheKey& key, ObservedArtifact observed) {
           std::move(manifest), key.roots};
 }
 
-std::vector<Folding> Cache::variants(const Hash& module) {
-  std::optional<std::string> payload = store_.get({"variants", module});
+std::vector<KernelHistory> Cache::histories(const Hash& module) {
+  std::optional<std::string> payload = store_.get({"history", module});
   for (Store& layer : layers_) {
-    if (!payload) payload = layer.get({"variants", module});
+    if (!payload) payload = layer.get({"history", module});
   }
   try {
-    if (payload) return decode_sections<std::vector<Folding>>(*payload);
+    if (payload) return decode_sections<std::vector<KernelHistory>>(*payload);
   } catch (const CorruptData& error) {
-    log(LogLevel::info, "the cache's list of variants cannot be read: {}", error.what());
+    log(LogLevel::info, "the cache's history of a file's kernels cannot be read: {}", error.what());
   }
   return {};
 }
 
-void Cache::remember(const Hash& module, const Folding& folding) {
-  constexpr std::size_t most = 256;
-  std::vector<Folding> all = variants(module);
-  if (!all.empty() && all.front() == folding) return;
-  std::erase(all, folding);
-  all.insert(all.begin(), folding);
-  all.resize(std::min(all.size(), most));
-  store_.try_put({"variants", module}, encode_sections(all));
+void Cache::add_history(const Hash& module, KernelHistory news) {
+  const std::lock_guard lock(history_mutex_);
+  std::vector<KernelHistory> all = histories(module);
+  add_to_histories(all, std::move(news));
+  store_.try_put({"history", module}, encode_sections(all));
 }
 
 Cache::Claim Cache::claim(const Hash& hash, std::chrono::milliseconds patience) {

@@ -6,19 +6,22 @@
 //     manifest   by its own hash
 //     code       by its own hash: an Artifact, as in model/artifact_sections.hpp
 //     artifact   what version 1 had for `code`, as in model/artifact_v1.hpp; only listed and
-//     evicted stamps     by key, roots and machine: the manifest that held last, and KnownFiles
+//                evicted
+//     stamps     by key, roots and machine: the manifest that held last, and KnownFiles
 //     request    by main file: the parts of its last key, only to explain a miss
-//     variants   by main file and options: Foldings in sections, those used last first
+//     history    by main file and options: KernelHistories in sections, the latest first
+//     variants   what earlier releases had for `history`; only evicted
 #pragma once
 
 #include "cache/manifest.hpp"
 #include "cache/remote.hpp"
 #include "cache/settings.hpp"
 #include "cache/store.hpp"
-#include "model/folding.hpp"
+#include "model/history.hpp"
 
 #include <deque>
 #include <memory>
+#include <mutex>
 #include <string>
 #include <vector>
 
@@ -79,9 +82,9 @@ public:
   /// Waits for whoever else is compiling it, but no longer than `patience`.
   Claim claim(const Hash& hash, std::chrono::milliseconds patience);
 
-  /// The variants that runs have used. They are only guesses at what the next will need.
-  std::vector<Folding> variants(const Hash& module);
-  void remember(const Hash& module, const Folding& folding);
+  std::vector<KernelHistory> histories(const Hash& module);
+  /// As add_to_histories. Of two processes that do so at the same instant, one may be lost.
+  void add_history(const Hash& module, KernelHistory news);
 
   /// Its places, where tuning keeps its results too. The server may be null.
   [[nodiscard]] const std::string& folder() const { return store_.folder(); }
@@ -98,6 +101,7 @@ private:
   const std::uint64_t size_limit_;
   std::deque<Store> layers_;
   std::optional<Remote> remote_;
+  std::mutex history_mutex_;
 };
 
 /// The payload of a "stamps" entry.

@@ -18,10 +18,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// "artifact" is what format 1 had for "code". It is never read, but takes room until it is
-/// evicted.
-constexpr auto kinds = std::to_array<std::string_view>(
-    {"index", "manifest", "code", "artifact", "stamps", "request", "variants", "tuned", "lock"});
+/// "artifact" and "variants" are from earlier releases. They are never read, but take room until
+/// they are evicted.
+constexpr auto kinds =
+    std::to_array<std::string_view>({"index", "manifest", "code", "artifact", "stamps", "request",
+                                     "history", "variants", "tuned", "lock"});
 
 std::vector<std::string> names_in(const std::string& folder) {
   std::vector<std::string> names;
@@ -121,11 +122,11 @@ void check_payload(std::string_view kind, std::string_view payload) {
     stored_artifact(payload);
   } else if (kind == "manifest") {
     decode<Manifest>(payload);
-  } else if (kind == "variants") {
-    decode_sections<std::vector<Folding>>(payload);
+  } else if (kind == "history") {
+    decode_sections<std::vector<KernelHistory>>(payload);
   } else if (kind == "stamps") {
     decode<Stamps>(payload);
-  } else if (kind != "artifact") {
+  } else if (kind != "artifact" && kind != "variants") {
     decode<std::vector<Hash>>(payload);
   }
 }

@@ -1,6 +1,9 @@
 #include "driver/context.hpp"
 
+#include "support/files.hpp"
 #include "support/text.hpp"
+
+#include <algorithm>
 
 namespace cukiln::detail {
 
@@ -51,6 +54,13 @@ std::string device_uuid(int device) {
   return uuid;
 }
 
+std::string device_name(int device) {
+  std::string name(256, '\0');
+  check(driver().device_name(name.data(), static_cast<int>(name.size() - 1), device),
+        "asking the device's name");
+  return up_to_zero(name);
+}
+
 std::string device_arch(int device) {
   return fmt::format("sm_{}{}", device_attribute(cu::device_major, device),
                      device_attribute(cu::device_minor, device));
@@ -67,6 +77,10 @@ unsigned multiprocessors() {
   return part.count;
 }
 
+std::string device_model() {
+  return fmt::format("{} ({} SMs)", device_name(current_device()), multiprocessors());
+}
+
 CUctx_st* primary_of_green() {
   const int device = current_device();
   if (!green_context()) return nullptr;
@@ -80,6 +94,16 @@ CUctx_st* primary_of_green() {
 std::uint64_t memory_context() {
   const ContextScope scope(primary_of_green());
   return current_context();
+}
+
+bool is_under_tool() {
+  const std::string blocking = environment("CUDA_LAUNCH_BLOCKING");
+  const auto is_set = [](const char* name) { return !environment(name).empty(); };
+  return (!blocking.empty() && blocking != "0") ||
+         std::ranges::any_of(
+             std::array{"CUDA_INJECTION64_PATH", "NV_COMPUTE_PROFILER_PERFWORKS_DIR",
+                        "NV_SANITIZER_INJECTION_PORT_BASE", "NSYS_PROFILING_SESSION_ID"},
+             is_set);
 }
 
 ContextScope::ContextScope(const Resource& resource) noexcept {

@@ -43,17 +43,23 @@ int current_device();
 int device_attribute(int attribute, int device);
 /// 16 bytes, which are the same in every process and container.
 std::string device_uuid(int device);
+std::string device_name(int device);
 /// "sm_90".
 std::string device_arch(int device);
 
 /// Of the current context, which if it is green has only some of the device's.
 unsigned multiprocessors();
+/// The name and that count, since a slice of a GPU has the whole one's name and other timings.
+std::string device_model();
 /// The ID of the context whose memory the current one uses: its own, or if it is green, that of the
 /// device's primary context.
 std::uint64_t memory_context();
 
 /// That context, if it is not the current one; else null.
 CUctx_st* primary_of_green();
+
+/// Whether a profiler, a sanitizer or CUDA_LAUNCH_BLOCKING makes timings worthless.
+bool is_under_tool();
 
 /// While any thread captures a stream, the driver by default takes a call that waits or allocates
 /// for a mistake, and ruins the capture. This lets the thread make such calls for a while.

@@ -4,6 +4,7 @@
 #include <cukiln/error.hpp>
 
 #include "driver/context.hpp"
+#include "driver/lull.hpp"
 #include "driver/stream.hpp"
 #include "support/text.hpp"
 
@@ -74,8 +75,10 @@ std::size_t bytes_of(std::size_t count, std::size_t element_size) {
 Resource allocate(std::size_t count, std::size_t element_size) {
   const std::size_t bytes = bytes_of(count, element_size);
   if (bytes == 0) return {};
-  // cuMemFree waits for work in flight on memory from cuMemAlloc.
-  return {allocate_bytes(bytes), [](void* memory) { driver().free(address_of(memory)); }};
+  // For memory from cuMemAlloc, cuMemFree waits for all work in flight.
+  return {allocate_bytes(bytes), [](void* memory) {
+            if (driver().free(address_of(memory)) == 0) use_lull();
+          }};
 }
 
 Resource allocate_pinned(std::size_t count, std::size_t element_size) {

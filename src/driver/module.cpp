@@ -1,6 +1,9 @@
 #include "driver/module.hpp"
 
+#include <cukiln/buffer.hpp>
+
 #include "driver/context.hpp"
+#include "driver/stream.hpp"
 #include "support/text.hpp"
 
 namespace cukiln::detail {
@@ -21,6 +24,22 @@ Resource load_module(const Artifact& artifact, std::string_view file) {
   }
   // The driver waits for kernels in flight itself. cuCtxSynchronize would ruin any stream capture.
   return {module, [](void* handle) { driver().module_unload(static_cast<CUmod_st*>(handle)); }};
+}
+
+GlobalPlace find_global(const Resource& module, const std::string& symbol) {
+  GlobalPlace found;
+  const int result =
+      driver().module_global(&found.start, &found.bytes, module.get<CUmod_st>(), symbol.c_str());
+  if (result == cu::error_not_found) return {};
+  check(result, "finding the variable " + symbol);
+  return found;
+}
+
+void fill_shared_table(const Resource& module, const std::vector<DeviceAddress>& table) {
+  const DeviceAddress place = table.empty() ? 0 : find_global(module, shared_table).start;
+  if (place != 0)
+    upload({device_ptr<void>(place), table.size(), sizeof(DeviceAddress)}, table.data(),
+           table.size(), side_stream());
 }
 
 }  // namespace cukiln::detail

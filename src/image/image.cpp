@@ -122,6 +122,12 @@ RequiredShape required_shape(std::string_view image, std::string_view symbol) {
   return shape;
 }
 
+std::string_view machine_code(std::string_view cubin, std::string_view symbol) {
+  const std::vector<ElfSection> sections = elf_sections(cubin);
+  const auto code = std::ranges::find(sections, fmt::format(".text.{}", symbol), &ElfSection::name);
+  return code == sections.end() ? std::string_view() : code->bytes;
+}
+
 void add_mangled_types(KernelRecord& kernel) {
   const auto types = parse_symbol(kernel.symbol).params;
   if (!types || types->size() != kernel.params.size()) return;

@@ -26,6 +26,9 @@ struct RequiredShape {
 /// From a cubin or PTX; nothing from any other image. Throws CorruptData.
 RequiredShape required_shape(std::string_view image, std::string_view symbol);
 
+/// The instructions of a kernel in a cubin; empty if it has none. Throws CorruptData.
+std::string_view machine_code(std::string_view cubin, std::string_view symbol);
+
 /// Gives its parameters the types that its mangled name spells.
 void add_mangled_types(KernelRecord& kernel);
 

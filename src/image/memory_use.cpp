@@ -1,5 +1,6 @@
 #include "image/memory_use.hpp"
 
+#include "image/statements.hpp"
 #include "support/text.hpp"
 
 namespace cukiln::detail {
@@ -12,17 +13,20 @@ constexpr Sources later_parameter = Sources{1} << told_apart;
 constexpr Sources loaded_value = later_parameter << 1;
 constexpr Sources own_variable = later_parameter << 2;
 
-struct Instruction {
-  /// "ld.global.f32".
-  std::string_view opcode;
-  /// The names in each operand.
-  std::vector<std::vector<std::string_view>> operands{};
-  /// The operands that are in brackets.
-  std::vector<std::size_t> addresses{};
-
-  [[nodiscard]] bool is(std::string_view names) const {
-    return is_among(opcode.substr(0, opcode.find('.')), names);
+struct Instruction : Statement {
+  explicit Instruction(const Statement& statement) : Statement(statement) {
+    for (const std::string_view operand : operands) {
+      if (operand.starts_with('[')) addresses.push_back(names.size());
+      names.push_back(names_in(operand));
+    }
+    names.resize(std::max<std::size_t>(names.size(), 1));
   }
+
+  /// In each operand.
+  std::vector<std::vector<std::string_view>> names;
+  /// The operands that are in brackets.
+  std::vector<std::size_t> addresses;
+
   /// The first space that it names is the one that it writes to.
   [[nodiscard]] bool may_write_global() const {
     if (is("sust sured")) return true;
@@ -34,73 +38,22 @@ struct Instruction {
   }
 };
 
-bool is_word_char(char c) { return is_name_char(c) || c == '%'; }
-
-/// `text` starts after the opcode.
-void read_operands(std::string_view text, Instruction& instruction) {
-  instruction.operands.emplace_back();
-  int depth = 0;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    const char c = text[at];
-    depth += static_cast<int>(c == '[' || c == '{' || c == '(') -
-             static_cast<int>(c == ']' || c == '}' || c == ')');
-    if (c == '[') instruction.addresses.push_back(instruction.operands.size() - 1);
-    if (c == ',' && depth == 0) instruction.operands.emplace_back();
-    if (!is_word_char(c)) continue;
-    const std::size_t start = at;
-    while (at + 1 < text.size() && is_word_char(text[at + 1])) ++at;
-    if (!is_digit(c)) instruction.operands.back().push_back(text.substr(start, at + 1 - start));
-  }
-}
-
-/// With no comments, and none of the directives that end with their line.
-std::string statements_of(std::string_view body) {
-  std::string text;
-  for (const std::string_view line : split(body, '\n')) {
-    if (!trim(line).starts_with(".loc\t") && !trim(line).starts_with(".loc "))
-      text.append(line.substr(0, line.find("//"))).push_back(' ');
-  }
-  return text;
-}
-
-std::vector<Instruction> instructions_of(std::string_view statements) {
-  std::vector<Instruction> all;
-  for (std::string_view text : split(statements, ';')) {
-    std::string_view word;
-    // Past braces, labels and a predicate.
-    do {
-      text.remove_prefix(std::min(text.find_first_not_of(" \t\r{}"), text.size()));
-      std::size_t end = std::min(text.find_first_of(" \t[{("), text.size());
-      if (const auto colon = text.find(':'); colon < end && text.substr(colon, 2) != "::")
-        end = colon + 1;
-      word = text.substr(0, end);
-      text.remove_prefix(end);
-    } while (word.ends_with(':') || word.starts_with('@') || trim(text).starts_with(':'));
-    if (!word.empty()) read_operands(text, all.emplace_back(Instruction{word}));
-  }
-  return all;
-}
-
 class AddressTracer {
 public:
   AddressTracer(const Ptx& ptx, const PtxItem& entry, const std::vector<Instruction>& code) {
     for (const PtxItem& item : ptx.items()) sources_[item.name] = own_variable;
     std::size_t index = 0;
-    const std::string_view head(entry.name.end(), entry.body.begin());
-    for (const std::string_view param : split(head.substr(0, head.find(')')), ',')) {
-      const std::string_view named = trim(param.substr(0, param.find('[')));
-      sources_[named.substr(named.find_last_of(" \t") + 1)] = Sources{1}
-                                                              << std::min(index++, told_apart);
-    }
+    for (const std::string_view param : entry.param_names)
+      sources_[param] = Sources{1} << std::min(index++, told_apart);
     for (const Instruction& one : code) {
       if (one.opcode != ".local" && one.opcode != ".shared") continue;
-      if (!one.operands[0].empty()) sources_[one.operands[0].back()] = own_variable;
+      if (!one.names[0].empty()) sources_[one.names[0].back()] = own_variable;
     }
     do {
       has_changed_ = false;
       is_traced = true;
       for (const Instruction& one : code) {
-        if (!one.opcode.starts_with('.')) follow(one);
+        if (one.kind == Statement::Kind::instruction) follow(one);
       }
     } while (has_changed_);
   }
@@ -112,8 +65,8 @@ public:
 private:
   [[nodiscard]] Sources of(const Instruction& one, std::size_t first, std::size_t end) const {
     Sources all = 0;
-    for (std::size_t i = first; i < std::min(end, one.operands.size()); ++i) {
-      for (const std::string_view name : one.operands[i]) {
+    for (std::size_t i = first; i < std::min(end, one.names.size()); ++i) {
+      for (const std::string_view name : one.names[i]) {
         if (const auto known = sources_.find(name); known != sources_.end()) all |= known->second;
       }
     }
@@ -121,7 +74,7 @@ private:
   }
 
   void assign(const Instruction& one, Sources sources) {
-    for (const std::string_view name : one.operands[0]) {
+    for (const std::string_view name : one.names[0]) {
       Sources& own = sources_[name];
       has_changed_ = has_changed_ || (sources & ~own) != 0;
       own |= sources;
@@ -129,7 +82,7 @@ private:
   }
 
   void follow(const Instruction& one) {
-    const std::size_t count = one.operands.size();
+    const std::size_t count = one.names.size();
     if (one.may_write_global()) {
       const std::size_t at = one.addresses.empty() ? 0 : one.addresses[0];
       const Sources address = of(one, at, at + 1);
@@ -147,15 +100,30 @@ private:
       assign(one, of(one, 3, 4));
     } else if (!one.is("setp isspacep")) {
       // Whatever else is done with an address may lead to a load.
-      const bool has_result = one.addresses.empty() || one.addresses[0] != 0;
-      read |= of(one, has_result || one.is("st") ? 1 : 0, count);
-      if (has_result && (!one.addresses.empty() || one.is("shfl"))) assign(one, loaded_value);
+      const bool writes = one.addresses.empty() || one.addresses[0] != 0;
+      read |= of(one, writes || one.is("st") ? 1 : 0, count);
+      if (writes && (!one.addresses.empty() || one.is("shfl"))) assign(one, loaded_value);
     }
   }
 
   std::unordered_map<std::string_view, Sources> sources_;
   bool has_changed_ = false;
 };
+
+/// Whether it reads global memory in a way that can see another block's writes.
+bool polls_memory(const std::vector<Instruction>& code) {
+  std::set<std::string_view> used;
+  for (const Instruction& one : code) {
+    for (std::size_t i = one.has_result() ? 1 : 0; i < one.names.size(); ++i)
+      used.insert(one.names[i].begin(), one.names[i].end());
+  }
+  return std::ranges::any_of(code, [&](const Instruction& one) {
+    if (contains(one.opcode, ".shared")) return false;
+    return one.is("membar fence") || (one.is("ld") && one.has("volatile relaxed acquire cv cg")) ||
+           (one.is("atom") &&
+            std::ranges::any_of(one.names[0], [&](auto name) { return used.contains(name); }));
+  });
+}
 
 }  // namespace
 
@@ -167,12 +135,14 @@ void note_memory_use(const Ptx& ptx, const PtxItem& entry, const std::set<std::s
   for (const std::size_t i : reached) {
     const PtxItem& item = ptx.items()[i];
     if (item.kind == PtxItem::Kind::function && item.external) external.insert(item.name);
-    const std::string statements = statements_of(item.body);
-    const std::vector<Instruction> code = instructions_of(statements);
+    const std::string bare = bare_ptx(item.body);
+    const std::vector<Statement> statements = statements_of(bare);
+    const std::vector<Instruction> code(statements.begin(), statements.end());
     for (const Instruction& one : code) {
       if (one.is("tex tld4 txq suld sust sured suq")) habits.insert(Habit::uses_textures);
       if (is_among(one.opcode, ".callprototype .calltargets")) habits.insert(Habit::calls_pointers);
     }
+    if (polls_memory(code)) habits.insert(Habit::polls_memory);
     if (&item != &entry) {
       is_traced = is_traced && std::ranges::none_of(code, &Instruction::may_write_global);
       continue;

@@ -10,6 +10,8 @@
 namespace cukiln::detail {
 namespace {
 
+constexpr std::size_t shared_declaration = ~std::size_t{0};
+
 /// Takes the next word, ".directive", string or mark off `rest`; empty at the end. As for ptxas,
 /// a string has no escapes.
 std::string_view next_token(std::string_view& rest) {
@@ -126,7 +128,9 @@ void read_function(std::string_view rest, PtxItem& item) {
     if (depth == 0 && item.name.empty() && (is_name(token) || token[0] == '%')) item.name = token;
     if (token == ".param" && item.kind == PtxItem::Kind::entry) {
       TypeLevel type = read_ptx_type(rest);
-      item.params.push_back(Declarator(rest, std::move(type)).type);
+      const Declarator param(rest, std::move(type));
+      item.params.push_back(param.type);
+      item.param_names.push_back(param.name);
     }
   }
 }
@@ -209,11 +213,26 @@ void Ptx::add(PtxItem item) {
   if (item.name.empty()) return;
   // A definition replaces the forward declaration before it.
   const auto [known, added] = by_name_.emplace(item.name, items_.size());
+  if (!declarations_.empty() && declarations_.back().first.data() == item.text.data()) {
+    declarations_.back().second = shared_declaration;
+  } else {
+    declarations_.emplace_back(item.text, known->second);
+  }
   if (added) {
     items_.push_back(std::move(item));
   } else if (!item.external && items_[known->second].body.empty()) {
     items_[known->second] = std::move(item);
   }
+}
+
+std::string Ptx::only(const std::function<bool(const PtxItem&)>& keeps) const {
+  std::string kept;
+  const char* copied = text_.data();
+  for (const auto& [text, index] : declarations_) {
+    if (index == shared_declaration || keeps(items_[index])) continue;
+    kept.append(std::exchange(copied, text.end()), text.begin());
+  }
+  return kept.append(copied, text_.end());
 }
 
 std::set<std::size_t> Ptx::reachable(std::vector<std::size_t> roots) const {

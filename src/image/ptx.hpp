@@ -3,6 +3,7 @@
 
 #include "model/artifact.hpp"
 
+#include <functional>
 #include <set>
 #include <string_view>
 #include <unordered_map>
@@ -30,6 +31,7 @@ struct PtxItem {
   std::vector<TypeLevel> params{};
   /// Of an entry: it has directives from which ptxas takes its limit on registers.
   bool has_bounds = false;
+  std::vector<std::string_view> param_names{};
 };
 
 /// Views into `text`, which must outlive it.
@@ -48,6 +50,8 @@ public:
   [[nodiscard]] const std::vector<PtxItem>& items() const { return items_; }
   /// The indices of the items that `roots` use, at any remove, themselves included.
   [[nodiscard]] std::set<std::size_t> reachable(std::vector<std::size_t> roots) const;
+  /// The text without the declarations of the items that `keeps` refuses.
+  [[nodiscard]] std::string only(const std::function<bool(const PtxItem&)>& keeps) const;
 
 private:
   void read_declaration(std::string_view text);
@@ -56,6 +60,8 @@ private:
   std::string_view text_;
   std::string_view target_;
   std::vector<PtxItem> items_;
+  /// Forward ones included, each with the index of its item if it has only one.
+  std::vector<std::pair<std::string_view, std::size_t>> declarations_;
   std::vector<std::vector<std::size_t>> uses_;
   std::unordered_map<std::string_view, std::size_t> by_name_;
 };

@@ -213,7 +213,9 @@ unsigned Function::blocks_per_multiprocessor(const Dim3& block, std::size_t shar
 }
 
 void Function::copy_preferences(const Function& plain) {
-  for (const int which : {cu::function_carveout, cu::function_cluster_policy}) {
+  for (const int which :
+       {cu::function_carveout, cu::function_cluster_policy, cu::function_large_clusters,
+        cu::function_cluster_width, cu::function_cluster_height, cu::function_cluster_depth}) {
     if (const int value = plain.attribute(which); value != attribute(which))
       check(driver().function_set_attribute(function_, which, value),
             "setting a variant's attribute");

@@ -38,7 +38,8 @@ public:
 
   unsigned resident_blocks(const Dim3& block, std::size_t shared_bytes, const Dim3& cluster);
   /// For a handle that the application gets, and can ask the same of.
-  void expose() { residency_matters_ = true; }
+  void expose() { residency_matters_ = is_exposed_ = true; }
+  [[nodiscard]] bool is_exposed() const { return is_exposed_.load(std::memory_order_relaxed); }
   /// Whether anyone has asked that, and so may need all of a grid to run at once.
   [[nodiscard]] bool residency_matters() const {
     return residency_matters_.load(std::memory_order_relaxed);
@@ -107,6 +108,7 @@ private:
   std::size_t device_shared_ = 0;
   std::atomic<std::size_t> allowed_shared_ = 0;
   std::atomic<bool> residency_matters_ = false;
+  std::atomic<bool> is_exposed_ = false;
   /// The last answer: shared bytes << 32 | block size.
   std::atomic<std::uint64_t> best_block_ = 0;
 };

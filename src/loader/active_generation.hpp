@@ -28,6 +28,11 @@ public:
   /// Staged or not. It never waits.
   [[nodiscard]] Generation& latest();
 
+  /// Once it is not, it never is again.
+  [[nodiscard]] bool may_be_given(const Generation& generation) const {
+    return staged_ == &generation || current_ == &generation;
+  }
+
   void publish(Generation& next);
   /// Gives it to the calling thread.
   void stage(Generation& next);

@@ -2,7 +2,6 @@
 
 #include "bundle/match.hpp"
 #include "driver/context.hpp"
-#include "driver/module.hpp"
 #include "loader/names.hpp"
 #include "loader/sharing.hpp"
 #include "support/archive.hpp"
@@ -17,11 +16,15 @@ void show_warnings(const Product& product) {
   if (!text.empty()) log(LogLevel::warning, "{}", trim(text));
 }
 
-Generation::Generation(std::shared_ptr<Pipeline> pipeline, Recipe recipe, Product product)
+Generation::Generation(std::shared_ptr<Pipeline> pipeline, Recipe recipe, Product product,
+                       std::shared_ptr<WorkQueue> background, std::function<void()> on_load)
     : pipeline_(std::move(pipeline)),
       recipe_(std::move(recipe)),
       home_{recipe_.device},
       product_(std::make_shared<const Product>(std::move(product))),
+      background_(std::move(background)),
+      on_load_(std::move(on_load)),
+      users_(artifact().can_be_unloaded ? std::make_shared<Users>(0) : nullptr),
       rebuild_(recipe_.rebuild),
       builds_{{home_, product_}} {
   if (recipe_.bundled) bundle_paths_ = recipe_.bundled->looked_at;
@@ -42,8 +45,14 @@ Recipe Generation::recipe_for(const BuildKey& key) {
   recipe.device = key.device;
   if (const std::lock_guard lock(mutex_); recipe.bundled)
     recipe.bundled->refused = refused_[key.device];
-  if (!key.instance.empty())
-    recipe.job.task = CompileTask{.instances = {key.instance}, .shares = true};
+  if (!key.instance.empty()) {
+    CompileTask task{.instances = {key.instance}, .shares = true};
+    for (const VariableRecord& variable : artifact({key.device})->variables) {
+      if (variable.size >= large_variable && variable.used)
+        task.large_variables.push_back(variable.symbol);
+    }
+    recipe.job.task = std::move(task);
+  }
   return key.constant.empty() ? recipe : constant_recipe(recipe, key.constant);
 }
 
@@ -71,15 +80,24 @@ std::shared_ptr<const Artifact> Generation::artifact(const BuildKey& key) {
   return builds_.emplace(key, product).first->second->result.artifact;
 }
 
-const Generation::Loaded& Generation::loaded(const std::string& instance) {
-  const std::pair place(current_context(), instance);
-  if (const std::lock_guard lock(mutex_); contexts_.contains(place)) return contexts_.at(place);
+LoadedModule* Generation::find_loaded(const std::string& instance) {
+  const std::uint64_t context = current_context();
+  const std::lock_guard lock(mutex_);
+  const auto here = contexts_.find(context);
+  if (here == contexts_.end()) return nullptr;
+  const auto found =
+      std::ranges::find(here->second.modules, instance, [](const auto& one) { return one.first; });
+  return found == here->second.modules.end() ? nullptr : found->second.get();
+}
+
+LoadedModule& Generation::loaded(const std::string& instance) {
+  if (LoadedModule* const known = find_loaded(instance)) return *known;
   const BuildKey key{here().device, instance};
   const auto code = artifact(key);
   try {
-    return load(instance, code);
+    return load(key, code);
   } catch (const DriverError& error) {
-    const Loaded* other = load_next_fit(key, *code);
+    LoadedModule* const other = load_next_fit(key, *code);
     if (!other) throw;
     log(LogLevel::warning, "{}. Its build for {} is used instead of that for {}", error.what(),
         other->artifact->arch, code->arch);
@@ -88,7 +106,7 @@ const Generation::Loaded& Generation::loaded(const std::string& instance) {
 }
 
 /// Tries the bundle's other builds that suit the device, best first, and then its sources.
-const Generation::Loaded* Generation::load_next_fit(const BuildKey& key, const Artifact& refused) {
+LoadedModule* Generation::load_next_fit(const BuildKey& key, const Artifact& refused) {
   if (!recipe_.bundled || key.device.empty()) return nullptr;
   Recipe recipe = recipe_for(key);
   Recipe::Bundled& from = recipe.bundled.value();
@@ -99,7 +117,7 @@ const Generation::Loaded* Generation::load_next_fit(const BuildKey& key, const A
     try {
       const auto code = is_packed ? packed : pipeline_->build(recipe).result.artifact;
       if (gives_same_constants(recipe)) {
-        const Loaded& done = load(key.instance, code);
+        LoadedModule& done = load(key, code);
         const std::lock_guard lock(mutex_);
         refused_[key.device].merge(from.refused);
         return &done;
@@ -121,27 +139,31 @@ bool Generation::gives_same_constants(const Recipe& recipe) {
   });
 }
 
-const Generation::Loaded& Generation::load(const std::string& instance,
-                                           const std::shared_ptr<const Artifact>& code) {
-  const std::pair key(current_context(), instance);
+LoadedModule& Generation::load(const BuildKey& key, const std::shared_ptr<const Artifact>& code) {
+  const std::uint64_t context = current_context();
   if (!code->shared.empty()) loaded("");
   const std::lock_guard one_at_a_time(load_mutex_);
-  if (const std::lock_guard lock(mutex_); contexts_.contains(key)) return contexts_.at(key);
-  Resource module = load_beside(*code);
+  if (LoadedModule* const known = find_loaded(key.instance)) return *known;
+  on_load_();
+  if (!code->can_be_unloaded) keep_loaded();
+  std::vector<const LoadedModule*> owners;
+  if (const std::lock_guard lock(mutex_); contexts_.contains(context)) {
+    for (const auto& one : contexts_.at(context).modules) owners.push_back(one.second.get());
+  }
+  auto made = std::make_unique<LoadedModule>(pipeline_, recipe_for({key.device}), code,
+                                             key.instance.empty(), owners, background_);
+  use_lull();
   const std::lock_guard lock(mutex_);
-  return *in_order_.emplace_back(
-      &contexts_.emplace(key, Loaded{code, std::move(module), instance.empty()}).first->second);
+  return *contexts_[context].modules.emplace_back(key.instance, std::move(made)).second;
 }
 
-Resource Generation::load_beside(const Artifact& artifact) {
-  Resource module = load_module(artifact, recipe_.file());
+void Generation::unload() {
+  if (!users_ || *users_ != 0) return;
   std::unique_lock lock(mutex_);
-  std::vector<const Loaded*> owners = in_order_;
+  const auto here = contexts_.find(current_context());
+  if (here == contexts_.end()) return;
+  const auto modules = std::exchange(here->second.modules, {});
   lock.unlock();
-  std::erase_if(owners,
-                [&](const Loaded* one) { return one->module.context_id() != module.context_id(); });
-  connect_variables(artifact, module, owners);
-  return module;
 }
 
 bool Generation::adopt(const Recipe& recipe, const Product& product) {
@@ -181,7 +203,8 @@ std::shared_ptr<Generation> Generation::successor() {
   if (!recipe) return nullptr;
   Product product = pipeline_->build(*recipe);
   show_warnings(product);
-  auto next = std::make_shared<Generation>(pipeline_, *recipe, std::move(product));
+  auto next =
+      std::make_shared<Generation>(pipeline_, *recipe, std::move(product), background_, on_load_);
   // Now, since after one more edit they could no longer be had for this code.
   for (const auto& one : builds()) {
     if (!one.first.constant.empty()) next->artifact(one.first);
@@ -207,10 +230,10 @@ std::vector<std::string> Generation::paths() {
   return all;
 }
 
-std::map<std::uint64_t, const Resource*> Generation::modules() {
+std::map<std::uint64_t, const Resource*> Generation::contexts() {
   std::map<std::uint64_t, const Resource*> all;
   const std::lock_guard lock(mutex_);
-  for (const auto& [key, one] : contexts_) all.emplace(key.first, &one.module);
+  for (const auto& [id, one] : contexts_) all.emplace(id, &one.anchor);
   return all;
 }
 

@@ -2,7 +2,7 @@
 
 #include <cukiln/detail/resource.hpp>
 
-#include "pipeline/pipeline.hpp"
+#include "loader/loaded_module.hpp"
 
 #include <map>
 #include <memory>
@@ -23,24 +23,26 @@ public:
 
     auto operator<=>(const BuildKey&) const = default;
   };
-  struct Loaded {
-    std::shared_ptr<const Artifact> artifact;
-    Resource module;
-    /// And no instance.
-    bool is_module = false;
-  };
+  /// Counts what is using its loaded code, where that could be unloaded.
+  using Users = std::atomic<std::int64_t>;
 
-  Generation(std::shared_ptr<Pipeline> pipeline, Recipe recipe, Product product);
+  /// `background` is as for LoadedModule. `on_load` is called before each load into a context.
+  Generation(std::shared_ptr<Pipeline> pipeline, Recipe recipe, Product product,
+             std::shared_ptr<WorkQueue> background, std::function<void()> on_load);
 
   /// Compiles it if need be. Throws ArgumentError if the files have changed since this generation.
   std::shared_ptr<const Artifact> artifact(const BuildKey& key);
-  /// In the current context, where it is loaded on first use. It lives as long as this does.
-  const Loaded& loaded(const std::string& instance);
+  /// In the current context, where it is loaded on first use. It lives for as long as a Hold does.
+  LoadedModule& loaded(const std::string& instance);
+  /// Null if it is never unloaded.
+  [[nodiscard]] const std::shared_ptr<Users>& users() const { return users_; }
+  /// For a handle or an address that the program gets, and may use at any time.
+  void keep_loaded() {
+    if (users_ && !is_kept_.exchange(true)) ++*users_;
+  }
+  /// From the current context, unless it is in use. No more Holds on it may be taken.
+  void unload();
 
-  /// From the same files as the module. Throws ArgumentError if they have changed since.
-  std::shared_ptr<const Product> build(const Recipe& recipe);
-  /// Into the current context, with the variables of what is loaded there already.
-  Resource load_beside(const Artifact& artifact);
   Recipe recipe_for(const BuildKey& key);
   [[nodiscard]] Pipeline& pipeline() const { return *pipeline_; }
 
@@ -52,8 +54,8 @@ public:
   /// A call that has a kernel here and none in `next`, and why; empty if there is no such call.
   std::string call_lost_in(Generation& next);
   std::vector<std::string> paths();
-  /// What it has loaded, by the ID of the context.
-  std::map<std::uint64_t, const Resource*> modules();
+  /// Each context that it has been loaded into, by its ID.
+  std::map<std::uint64_t, const Resource*> contexts();
 
   /// The build that the load made.
   [[nodiscard]] const BuildKey& home() const { return home_; }
@@ -65,14 +67,21 @@ private:
   using Builds = std::map<BuildKey, std::shared_ptr<const Product>>;
   Builds builds();
   std::optional<Recipe> changed_recipe();
-  const Loaded& load(const std::string& instance, const std::shared_ptr<const Artifact>& code);
-  const Loaded* load_next_fit(const BuildKey& key, const Artifact& refused);
+  /// From the same files as the module. Throws ArgumentError if they have changed since.
+  std::shared_ptr<const Product> build(const Recipe& recipe);
+  LoadedModule* find_loaded(const std::string& instance);
+  LoadedModule& load(const BuildKey& key, const std::shared_ptr<const Artifact>& code);
+  LoadedModule* load_next_fit(const BuildKey& key, const Artifact& refused);
   bool gives_same_constants(const Recipe& recipe);
 
   const std::shared_ptr<Pipeline> pipeline_;
   const Recipe recipe_;
   const BuildKey home_;
   const std::shared_ptr<const Product> product_;
+  const std::shared_ptr<WorkQueue> background_;
+  const std::function<void()> on_load_;
+  const std::shared_ptr<Users> users_;
+  std::atomic<bool> is_kept_ = false;
   /// That of the latest load.
   std::atomic<Rebuild> rebuild_;
 
@@ -85,9 +94,13 @@ private:
   std::vector<std::string> bundle_paths_;
   /// Recipe::Bundled's, by device.
   std::map<std::string, std::set<std::string>> refused_;
-  std::map<std::pair<std::uint64_t, std::string>, Loaded> contexts_;
-  /// The same, in the order of loading.
-  std::vector<const Loaded*> in_order_;
+  struct InContext {
+    /// It owns nothing.
+    Resource anchor{nullptr, nullptr};
+    /// By instance, in the order of loading.
+    std::vector<std::pair<std::string, std::unique_ptr<LoadedModule>>> modules;
+  };
+  std::map<std::uint64_t, InContext> contexts_;
 };
 
 void show_warnings(const Product& product);

@@ -4,7 +4,6 @@
 #include "loader/kernel_state.hpp"
 #include "loader/module_state.hpp"
 #include "loader/names.hpp"
-#include "loader/variant_source.hpp"
 #include "model/type_name.hpp"
 #include "support/text.hpp"
 
@@ -42,19 +41,14 @@ std::set<std::string> KernelState::devices(const std::string& home) const {
 }
 
 KernelState::Binding& KernelState::bind(std::uint64_t context, Generation& generation) {
-  const Generation::Loaded& loaded = generation.loaded(instance_);
+  LoadedModule& loaded = generation.loaded(instance_);
   // Two kernels in different unnamed namespaces may differ in nothing but their symbols.
   const auto& kernels = loaded.artifact->kernels;
   const auto same = std::ranges::find(kernels, record_.symbol, &KernelRecord::symbol);
   const KernelRecord& twin =
       same != kernels.end() && same->params == record_.params ? *same : twin_in(*loaded.artifact);
   return bindings_.add([&] {
-    return Binding{context,
-                   &generation,
-                   {loaded.module.get<CUmod_st>(), loaded.artifact->image, twin.symbol, record_},
-                   generation.here().device,
-                   twin,
-                   *loaded.artifact};
+    return Binding{context, &generation, generation.here().device, loaded, loaded.kernel(twin)};
   });
 }
 
@@ -71,28 +65,23 @@ KernelState::Checked& KernelState::check_types(TypeList& types) {
   return plans_.add([&] { return Checked{number_of(types), make_plan(record_, types.types)}; });
 }
 
-KernelState::Binding& KernelState::binding(std::uint64_t context) {
-  Generation& generation = module_.generation();
+KernelState::Binding& KernelState::binding(std::uint64_t context, Generation& generation) {
   Binding* binding = bindings_.find([&](const Binding& known) {
     return known.context == context && known.generation == &generation;
   });
   return binding ? *binding : bind(context, generation);
 }
 
-Variants* KernelState::start_variants(Binding& binding) {
-  const std::lock_guard lock(variants_mutex_);
-  if (!binding.owned_variants) {
-    Generation& generation = *binding.generation;
-    binding.owned_variants = std::make_unique<Variants>(
-        binding.function, record_,
-        variant_source(generation, generation.loaded(instance_), binding.twin), policy_.background);
-  }
-  return binding.variants = binding.owned_variants.get();
+Hold KernelState::hold() const { return module_.hold(); }
+
+Function& KernelState::function(const Hold& code) {
+  return binding(current_context(), *code).kernel.function;
 }
 
 std::vector<VariantInfo> KernelState::variants(std::uint64_t context) {
   if (!open_name_.empty()) return routed_variants(context);
-  const Variants* all = binding(context).variants;
+  const Hold code = hold();
+  const Variants* all = binding(context, *code).kernel.variants;
   return all ? all->info() : std::vector<VariantInfo>();
 }
 
@@ -111,14 +100,16 @@ void KernelState::launch(const LaunchConfig& config, TypeList& types, Slot* slot
     check_pointers(record_, checked->plan, slots);
     checked->pointers_seen = true;
   }
-  Binding& bound = binding(context);
-  check_members(record_, checked->plan, bound.code);
+  const Hold code = module_.hold();
+  code.extend_for(config.stream.native());
+  Binding& bound = binding(context, *code);
+  check_members(record_, checked->plan, *bound.module.artifact);
   Variants* variants = nullptr;
   if (policy_.background || checked->plan.baked_id != 0) {
-    variants = bound.variants.load(std::memory_order_acquire);
-    if (!variants) variants = start_variants(bound);
+    variants = bound.kernel.variants.load(std::memory_order_acquire);
+    if (!variants) variants = &bound.module.variants(bound.kernel);
   }
-  detail::launch(bound.function, config,
+  detail::launch(bound.kernel.function, config,
                  {record_, checked->plan, context, slots, params, variants});
   if (policy_.debug) [[unlikely]]
     finish_launch(record_, config.stream.native());
@@ -147,7 +138,7 @@ void Kernel::launch_erased(const LaunchConfig& config, detail::TypeList& types, 
 KernelInfo Kernel::info() const { return detail::kernel_info(state().settled().record()); }
 
 KernelAttributes Kernel::attributes() const {
-  return state().settled().function(detail::current_context()).attributes();
+  return state().settled().function(state().hold()).attributes();
 }
 
 unsigned Kernel::resident_blocks(Dim3 block, std::size_t shared_bytes) const {
@@ -155,10 +146,7 @@ unsigned Kernel::resident_blocks(Dim3 block, std::size_t shared_bytes) const {
 }
 
 unsigned Kernel::resident_blocks(Dim3 block, std::size_t shared_bytes, Dim3 cluster) const {
-  return state()
-      .settled()
-      .function(detail::current_context())
-      .resident_blocks(block, shared_bytes, cluster);
+  return state().settled().function(state().hold()).resident_blocks(block, shared_bytes, cluster);
 }
 
 std::vector<VariantInfo> Kernel::variants() const {
@@ -166,7 +154,9 @@ std::vector<VariantInfo> Kernel::variants() const {
 }
 
 CUfunc_st* Kernel::native() const {
-  detail::Function& function = state().settled().function(detail::current_context());
+  const detail::Hold code = state().hold();
+  code->keep_loaded();
+  detail::Function& function = state().settled().function(code);
   function.expose();
   return function.native();
 }

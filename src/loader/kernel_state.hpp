@@ -2,15 +2,14 @@
 
 #include "loader/calls.hpp"
 #include "loader/dispatch.hpp"
+#include "loader/hold.hpp"
 #include "support/grow_list.hpp"
-#include "variant/variants.hpp"
 
 #include <set>
 
 namespace cukiln::detail {
 
 class ModuleState;
-class Generation;
 
 /// What a Loader's options say of launches.
 struct LaunchPolicy {
@@ -45,8 +44,9 @@ public:
   /// What such arguments leave to that kernel's defaults; null if nothing. Throws the same.
   Completion* completion(TypeList& types);
   [[nodiscard]] const std::string& open_name() const { return open_name_; }
-  /// In the module's current generation.
-  Function& function(std::uint64_t context) { return binding(context).function; }
+  [[nodiscard]] Hold hold() const;
+  /// In the current context.
+  Function& function(const Hold& code);
   std::vector<VariantInfo> variants(std::uint64_t context);
 
   /// This kernel in what was built later, or for another device.
@@ -65,14 +65,10 @@ private:
   struct Binding {
     std::uint64_t context;
     Generation* generation;
-    Function function;
     std::string device;
-    /// The kernel, in the image that the context has.
-    const KernelRecord& twin;
-    const Artifact& code;
-    /// Made by the first launch that can have one.
-    std::atomic<Variants*> variants = nullptr;
-    std::unique_ptr<Variants> owned_variants{};
+    /// These last until the generation is unloaded, after which no launch finds this.
+    LoadedModule& module;
+    LoadedModule::Kernel& kernel;
   };
   struct Checked {
     std::uint64_t list;
@@ -93,8 +89,7 @@ private:
   std::vector<VariantInfo> routed_variants(std::uint64_t context);
   [[gnu::noinline]] Route& add_route(TypeList& types, Generation& generation);
   void launch_routed(const LaunchConfig& config, TypeList& types, Slot* slots, void** params);
-  Binding& binding(std::uint64_t context);
-  [[gnu::noinline]] Variants* start_variants(Binding& binding);
+  Binding& binding(std::uint64_t context, Generation& generation);
   [[gnu::noinline]] Checked& check_types(TypeList& types);
   [[gnu::noinline]] Binding& bind(std::uint64_t context, Generation& generation);
 
@@ -103,7 +98,6 @@ private:
   const std::string instance_;
   const LaunchPolicy policy_{};
   const std::string open_name_;
-  std::mutex variants_mutex_;
   GrowList<Binding> bindings_;
   GrowList<Checked> plans_;
   GrowList<Route> routes_;

@@ -16,11 +16,12 @@ using namespace detail;
 
 namespace {
 
-bool is_on(std::optional<bool> option, const char* variable) {
+bool is_on(std::optional<bool> option, const char* variable, bool by_default) {
   if (option) return *option;
   const std::string value = environment(variable);
+  if (value.empty()) return by_default;
   if (value == "1" || value == "true" || value == "on") return true;
-  if (value.empty() || value == "0" || value == "false" || value == "off") return false;
+  if (value == "0" || value == "false" || value == "off") return false;
   throw ArgumentError(fmt::format("{} is \"{}\"; use 1 or 0", variable, value));
 }
 
@@ -65,9 +66,9 @@ Compiled report(const Recipe& recipe, const Product& product) {
 
 struct Loader::State : std::enable_shared_from_this<State> {
   explicit State(const LoaderOptions& options)
-      : policy{is_on(options.debug, "CUKILN_DEBUG"), is_on(options.specialise, "CUKILN_SPECIALISE")
-                                                         ? std::make_shared<WorkQueue>(1)
-                                                         : nullptr},
+      : policy{is_on(options.debug, "CUKILN_DEBUG", false),
+               is_on(options.specialise, "CUKILN_SPECIALISE", true) ? std::make_shared<WorkQueue>(1)
+                                                                    : nullptr},
         pipeline(std::make_shared<Pipeline>(options)),
         jobs(jobs_of(options)),
         builds(*pipeline, jobs) {}

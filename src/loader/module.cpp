@@ -30,7 +30,11 @@ std::vector<KernelInfo> Module::kernels() const {
   return kernel_infos(state().generation().artifact());
 }
 
-CUmod_st* Module::native() const { return state().generation().loaded("").module.get<CUmod_st>(); }
+CUmod_st* Module::native() const {
+  const Hold code = state().hold();
+  code->keep_loaded();
+  return code->loaded("").module.get<CUmod_st>();
+}
 
 void Module::evaluate(std::string_view expression, const HostType& type, void* value) const {
   const Constant constant = state().constant(expression);
@@ -55,8 +59,12 @@ void Module::check_variable(std::string_view name, const HostType& type) const {
   state().variables().check(find_variable(code, state().file(), name, type), type, code);
 }
 
-Extent Module::locate(std::string_view name, const HostType& type, bool write) const {
-  const Generation::Loaded& loaded = state().generation().loaded("");
+Extent Module::locate(std::string_view name, const HostType& type, bool write,
+                      std::shared_ptr<const void>* code) const {
+  const Hold held = state().hold();
+  if (code) *code = std::make_shared<const Hold>(held);
+  if (!code) held->keep_loaded();
+  const LoadedModule& loaded = held->loaded("");
   const VariableRecord& variable = find_variable(*loaded.artifact, state().file(), name, type);
   state().variables().check(variable, type, *loaded.artifact);
   if (write && variable.type.is_const) {

@@ -14,7 +14,8 @@ ModuleState::ModuleState(std::shared_ptr<Pipeline> pipeline, const Recipe& recip
     : file_(recipe.file()),
       is_image_(recipe.is_image()),
       policy_(std::move(policy)),
-      generations_{std::make_shared<Generation>(std::move(pipeline), recipe, std::move(product))},
+      generations_{std::make_shared<Generation>(std::move(pipeline), recipe, std::move(product),
+                                                policy_.background, [this] { unload_old_code(); })},
       active_(*generations_.back()) {}
 
 KernelState& ModuleState::kernel(std::string_view name, const std::vector<DeclaredType>* declared) {
@@ -78,6 +79,17 @@ Generation* ModuleState::next_generation() {
   return generations_.emplace_back(next).get();
 }
 
+/// Unloading waits for all kernels in the context, and so does the load that this comes before.
+void ModuleState::unload_old_code() {
+  std::unique_lock lock(mutex_);
+  // The last may be about to be put in use.
+  const std::vector old(generations_.begin(), generations_.end() - 1);
+  lock.unlock();
+  for (const auto& one : old) {
+    if (!active_.may_be_given(*one)) one->unload();
+  }
+}
+
 bool ModuleState::refresh(const std::function<void()>& prepare) {
   std::unique_lock one_at_a_time(refresh_mutex_);
   Generation* next = next_generation();
@@ -112,7 +124,7 @@ std::vector<std::string> ModuleState::paths() {
 std::vector<const Resource*> ModuleState::contexts() {
   std::map<std::uint64_t, const Resource*> by_id;
   const std::lock_guard lock(mutex_);
-  for (const auto& one : generations_) by_id.merge(one->modules());
+  for (const auto& one : generations_) by_id.merge(one->contexts());
   std::vector<const Resource*> all;
   all.reserve(by_id.size());
   for (const auto& one : by_id) all.push_back(one.second);

@@ -2,8 +2,7 @@
 
 #include <cukiln/module.hpp>
 
-#include "loader/active_generation.hpp"
-#include "loader/generation.hpp"
+#include "loader/hold.hpp"
 #include "loader/kernel_state.hpp"
 
 #include <deque>
@@ -19,9 +18,9 @@ public:
   ModuleState(std::shared_ptr<Pipeline> pipeline, const Recipe& recipe, Product product,
               LaunchPolicy policy);
 
-  /// Every generation lives as long as this does: a launch on another thread, work in flight or a
-  /// graph may still use an old one, and launches keep no count that could tell.
+  /// Every generation lives as long as this does. To use its loaded code, take a hold() instead.
   [[nodiscard]] Generation& generation() const { return active_.get(); }
+  [[nodiscard]] Hold hold() const { return Hold(active_); }
   /// Even if a refresh is still preparing it.
   [[nodiscard]] Generation& latest() const { return active_.latest(); }
 
@@ -49,6 +48,7 @@ public:
 
 private:
   Generation* next_generation();
+  void unload_old_code();
 
   const std::string file_;
   const bool is_image_;

@@ -1,9 +1,6 @@
 #include "loader/sharing.hpp"
 
-#include <cukiln/buffer.hpp>
-
-#include "driver/api.hpp"
-#include "driver/stream.hpp"
+#include "driver/module.hpp"
 #include "support/text.hpp"
 
 #include <algorithm>
@@ -31,17 +28,6 @@ const VariableRecord* twin_of(const Artifact& artifact, const std::string& symbo
   return found;
 }
 
-/// Nothing where the assembler has dropped it as unused.
-std::optional<DeviceAddress> address_in(const Resource& module, const std::string& symbol) {
-  DeviceAddress address = 0;
-  std::size_t bytes = 0;
-  const int result =
-      driver().module_global(&address, &bytes, module.get<CUmod_st>(), symbol.c_str());
-  if (result == cu::error_not_found) return std::nullopt;
-  check(result, "finding the variable " + symbol);
-  return address;
-}
-
 }  // namespace
 
 void require_sharing(const Artifact& artifact, std::string_view name, const Artifact& module) {
@@ -65,43 +51,32 @@ void require_sharing(const Artifact& artifact, std::string_view name, const Arti
   }
 }
 
-void require_statics(const Artifact& variant, const KernelRecord& plain, const Artifact& module) {
-  for (const VariableRecord& variable : module.variables) {
-    if (variable.symbol.starts_with("_ZZ") && !variable.type.is_const &&
-        std::ranges::count(plain.variables, variable.symbol) != 0 &&
-        !twin_of(module, variable.symbol, variant))
-      throw Error(fmt::format("its static {} cannot be shared", variable.name));
-  }
-}
-
-void connect_variables(const Artifact& artifact, const Resource& module,
-                       const std::vector<const Generation::Loaded*>& owners) {
+std::vector<DeviceAddress> connect_variables(const Artifact& artifact, const Resource& module,
+                                             const std::vector<const LoadedModule*>& owners) {
   std::vector<DeviceAddress> table;
   bool has_foreign = false;
   std::string dangling;
   for (const auto& [symbol, stands_alone] : artifact.shared) {
-    std::optional<DeviceAddress> address;
-    for (const Generation::Loaded* owner : owners) {
+    DeviceAddress address = 0;
+    for (const LoadedModule* owner : owners) {
       const VariableRecord* twin = address ? nullptr : twin_of(artifact, symbol, *owner->artifact);
       // An instance has copies of all the module's variables, and uses only those that it shares.
       if (twin && (owner->is_module || owner->artifact->shared.contains(twin->symbol)))
-        address = address_in(owner->module, twin->symbol);
+        address = find_global(owner->module, twin->symbol).start;
     }
     has_foreign = has_foreign || address;
     if (!address && !stands_alone) dangling = symbol;
-    if (!address) address = address_in(module, symbol);
+    if (!address) address = find_global(module, symbol).start;
     if (!address) throw ArgumentError(fmt::format("no module has the variable {}", symbol));
-    table.push_back(*address);
+    table.push_back(address);
   }
   if (has_foreign && !dangling.empty())
     throw ArgumentError(
         fmt::format("the variable {} would point to a copy of another. Name the instance in "
                     "CompileOptions::kernels",
                     dangling));
-  if (!table.empty())
-    upload({device_ptr<void>(address_in(module, shared_table).value_or(0)), table.size(),
-            sizeof(DeviceAddress)},
-           table.data(), table.size(), side_stream());
+  fill_shared_table(module, table);
+  return table;
 }
 
 }  // namespace cukiln::detail

@@ -1,7 +1,7 @@
 // The host's side of worker/link/sharing.hpp.
 #pragma once
 
-#include "loader/generation.hpp"
+#include "loader/loaded_module.hpp"
 
 namespace cukiln::detail {
 
@@ -9,12 +9,10 @@ namespace cukiln::detail {
 /// `module` has done without one that the instance may change.
 void require_sharing(const Artifact& artifact, std::string_view name, const Artifact& module);
 
-/// Throws Error if the compiler has done without a function static of `plain` in its variant.
-void require_statics(const Artifact& variant, const KernelRecord& plain, const Artifact& module);
-
 /// Points `module`, which is `artifact` in the current context, to each variable in the first of
-/// `owners` that has it, or else to its own. Throws ArgumentError and DriverError.
-void connect_variables(const Artifact& artifact, const Resource& module,
-                       const std::vector<const Generation::Loaded*>& owners);
+/// `owners` that has it, or else to its own, and gives those addresses. Throws ArgumentError and
+/// DriverError.
+std::vector<DeviceAddress> connect_variables(const Artifact& artifact, const Resource& module,
+                                             const std::vector<const LoadedModule*>& owners);
 
 }  // namespace cukiln::detail

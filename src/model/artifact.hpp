@@ -45,13 +45,14 @@ struct TypeLevel {
 /// A type, then what it points to, refers to or views, and so on inwards. Never empty.
 using DeviceTypeInfo = std::vector<TypeLevel>;
 
-/// What a kernel's code does that a copy of its memory cannot simply stand in for. Their numbers
-/// are stored, so a new one goes last.
+/// What a kernel's code does that a Tuner or a variant must allow for. Their numbers are stored, so
+/// a new one goes last.
 enum class Habit : std::uint8_t {
   uses_textures,                   // or surfaces
   changes_heap,                    // it calls one of malloc and free, and not the other
   calls_pointers,                  // to functions, or virtual ones
   stores_only_through_parameters,  // or to its own variables
+  polls_memory,                    // so it may be waiting for another block
 };
 
 struct KernelRecord {
@@ -113,6 +114,16 @@ struct Callee {
 
 constexpr const char* shared_table = "__cukiln_shared";
 
+/// What ptxas made one file's machine code of.
+struct Assembly {
+  /// With no comments and no lines.
+  std::string ptx{};
+  /// That machine code, if the image is linked from it.
+  std::string object{};
+
+  static auto fields(auto& s) { return std::tie(s.ptx, s.object); }
+};
+
 struct Artifact {
   /// "sm_..." for a cubin, "compute_..." for PTX.
   std::string arch{};
@@ -138,11 +149,18 @@ struct Artifact {
   TypeLayouts shapes{};
   /// Only bundles from before KernelRecord::habits have it.
   bool writes_surfaces = false;
+  /// What variants are made of. An image that is PTX needs none.
+  std::vector<Assembly> assembly{};
+  /// Of a variant: the `__constant__` variables that must be copied from the module for each
+  /// launch.
+  std::vector<std::string> copied{};
+  /// It has enough variables to be worth unloading, and no address of its own gets out of its code.
+  bool can_be_unloaded = false;
 
   static auto fields(auto& s) {
     return std::tie(s.arch, s.image, s.kernels, s.variables, s.instances, s.templates, s.log,
                     s.defined, s.undefined, s.constant, s.shared, s.callee, s.shapes,
-                    s.writes_surfaces);
+                    s.writes_surfaces, s.assembly, s.copied, s.can_be_unloaded);
   }
 };
 

@@ -88,6 +88,14 @@ struct Sections<TypeLayouts> {
 };
 
 template <>
+struct Sections<Assembly> {
+  static void of(auto& assembly, auto section) {
+    section("ptx", assembly.ptx);
+    section("object", assembly.object);
+  }
+};
+
+template <>
 struct Sections<Artifact> {
   static void of(auto& artifact, auto section) {
     section("arch", artifact.arch);
@@ -104,6 +112,9 @@ struct Sections<Artifact> {
     section("callee", artifact.callee);
     section("shapes", artifact.shapes);
     section("writes_surfaces", artifact.writes_surfaces);
+    section("assembly", artifact.assembly);
+    section("copied", artifact.copied);
+    section("can be unloaded", artifact.can_be_unloaded);
   }
 };
 

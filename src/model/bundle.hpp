@@ -13,6 +13,10 @@ struct BundledBuild {
   Artifact artifact{};
   /// Empty unless the artifact is of a variant.
   Folding folding{};
+  VariantForm form{};
+  /// The hash of the image that it is a variant of. The first bundles with variants lack it. Theirs
+  /// may leave other bytes than the plain kernel, and so never run.
+  std::string variant_of{};
 };
 
 /// A main file with one set of options.

@@ -25,8 +25,6 @@ struct KnownBits {
 struct Folding {
   /// Of the plain kernel. Empty for no variant at all.
   std::string symbol{};
-  /// The expression that it was asked for by, if it is an instance.
-  std::string instance{};
   /// One for each parameter, and then one for the block's three sizes.
   std::vector<KnownBits> values{};
   /// By baked(), and so never for a launch that does not ask.
@@ -34,7 +32,30 @@ struct Folding {
 
   [[nodiscard]] bool empty() const { return symbol.empty(); }
   bool operator==(const Folding&) const = default;
-  static auto fields(auto& s) { return std::tie(s.symbol, s.instance, s.values, s.requested); }
+  static auto fields(auto& s) { return std::tie(s.symbol, s.values, s.requested); }
+};
+
+/// One of the ways to build a variant. They all give the same results.
+struct VariantForm {
+  /// If not, it differs from the plain kernel only in its registers.
+  bool folds = true;
+  /// The most that a thread may have. 0 leaves the choice to ptxas.
+  std::uint32_t registers = 0;
+  /// It has constant memory of its own, which each launch first fills from the module's. Otherwise
+  /// it reads the module's as global memory, which is slower but needs no copy.
+  bool copies_constants = true;
+
+  bool operator==(const VariantForm&) const = default;
+  static auto fields(auto& s) { return std::tie(s.folds, s.registers, s.copies_constants); }
+};
+
+template <>
+struct Sections<VariantForm> {
+  static void of(auto& form, auto section) {
+    section("folds", form.folds);
+    section("registers", form.registers);
+    section("copies constants", form.copies_constants);
+  }
 };
 
 template <>
@@ -50,7 +71,8 @@ template <>
 struct Sections<Folding> {
   static void of(auto& folding, auto section) {
     section("symbol", folding.symbol);
-    section("instance", folding.instance);
+    std::string unused;  // the first bundles with variants have it
+    section("instance", unused);
     section("values", folding.values);
     section("requested", folding.requested);
   }

@@ -40,6 +40,9 @@ constexpr std::array<std::string_view, 4> system_folders{"/usr/local/include",
 #endif
                                                          "/usr/include", "/usr/include/eigen3"};
 
+/// In bytes. A copy of a smaller variable is not worth avoiding.
+constexpr std::size_t large_variable = 4096;
+
 struct Toolchain {
   std::string nvrtc{};
   std::string builtins{};
@@ -84,12 +87,27 @@ struct CompileTask {
   std::vector<std::string> instances{};
   /// Asks for WorkerReply::texts.
   bool wants_texts = false;
-  /// It is loaded beside the module itself, and uses the variables of that.
+  /// It is a late instance: it is loaded beside the module itself, and uses the variables of that.
   bool shares = false;
-  /// Unless it is empty, the image is of that variant alone.
-  Folding folding{};
+  /// The module's large variables, of which it then needs no copy.
+  std::vector<std::string> large_variables{};
 
-  static auto fields(auto& s) { return std::tie(s.instances, s.wants_texts, s.shares, s.folding); }
+  static auto fields(auto& s) {
+    return std::tie(s.instances, s.wants_texts, s.shares, s.large_variables);
+  }
+};
+
+/// Take one step towards a variant. Each is cached, so that short runs add up. It reads no source.
+struct VariantTask {
+  enum class Step : std::uint8_t { pin, fold, assemble };
+
+  Step step = Step::pin;
+  /// The plain build with the one kernel, or what the step before has made of it.
+  Artifact input{};
+  Folding folding{};
+  VariantForm form{};
+
+  static auto fields(auto& s) { return std::tie(s.step, s.input, s.folding, s.form); }
 };
 
 /// Find the value of an expression at the end of the source.
@@ -115,7 +133,7 @@ struct LinkTask {
 };
 
 struct Job {
-  std::variant<CompileTask, EvaluateTask, LinkTask> task{};
+  std::variant<CompileTask, EvaluateTask, LinkTask, VariantTask> task{};
   Toolchain toolchain{};
   SourcePath main{};
   std::string source{};
@@ -146,15 +164,10 @@ struct Job {
     const auto* compile = std::get_if<CompileTask>(&task);
     return compile ? compile->instances : std::span<const std::string>();
   }
-  /// Whether it builds a variant or a late instance.
+  /// Whether it builds a late instance.
   [[nodiscard]] bool shares() const {
     const auto* compile = std::get_if<CompileTask>(&task);
     return compile && compile->shares;
-  }
-  /// Null unless it builds a variant.
-  [[nodiscard]] const Folding* folding() const {
-    const auto* compile = std::get_if<CompileTask>(&task);
-    return compile && !compile->folding.empty() ? &compile->folding : nullptr;
   }
   /// Empty unless it evaluates one.
   [[nodiscard]] std::string_view expression() const {

@@ -47,13 +47,6 @@ void spell_for_worker(Job& job) {
   }
 }
 
-/// Not of the file's text, so that what was learned outlasts an edit.
-Hash variants_key(const Recipe& recipe) {
-  std::error_code error;
-  const std::string path = std::filesystem::canonical(recipe.job.main.path(), error);
-  return hash_of(error ? recipe.file() : path, recipe.job.settings);
-}
-
 Product ready_made(const std::string& path) {
   std::string bytes = read_main_file(path, max_blob_bytes);
   const Hash source = hash_bytes(bytes);
@@ -119,20 +112,6 @@ Product Pipeline::build(const Recipe& recipe) {
   Product product = make(recipe);
   add_flag_warnings(recipe, product);
   return product;
-}
-
-std::vector<Folding> Pipeline::known_variants(const Recipe& recipe) {
-  std::vector<Folding> all = producer_.cache().variants(variants_key(recipe));
-  if (!recipe.bundled) return all;
-  for (const BundledBuild& build : recipe.bundled->file->builds) {
-    if (!build.folding.empty() && std::ranges::count(all, build.folding) == 0)
-      all.push_back(build.folding);
-  }
-  return all;
-}
-
-void Pipeline::remember_variant(const Recipe& recipe, const Folding& folding) {
-  producer_.cache().remember(variants_key(recipe), folding);
 }
 
 Product Pipeline::make(const Recipe& recipe) {

@@ -23,9 +23,10 @@ public:
   /// From the files as they are now.
   Product build(const Recipe& recipe);
 
-  /// The variants of the recipe's kernels that earlier runs used, or that its bundle has.
-  std::vector<Folding> known_variants(const Recipe& recipe);
-  void remember_variant(const Recipe& recipe, const Folding& folding);
+  /// For a kernel of `plain`, which the recipe has built; its files are not read again. It comes
+  /// from the recipe's bundle, the cache or a worker. Throws Error, which says why there is none.
+  std::shared_ptr<const Artifact> variant(const Recipe& recipe, const Artifact& plain,
+                                          const Folding& folding, const VariantForm& form);
 
   [[nodiscard]] Cache& cache() { return producer_.cache(); }
   /// Throws SetupError.
@@ -46,6 +47,11 @@ private:
   ToolchainFinder toolchain_;
   Producer producer_;
 };
+
+/// What the cache keeps the histories of a recipe's kernels under.
+Hash history_key(const Recipe& recipe);
+/// The variants of `plain` that the recipe's bundle has.
+std::vector<const BundledBuild*> bundled_variants(const Recipe& recipe, const Artifact& plain);
 
 /// Nothing if the variable is unset. Throws ArgumentError.
 std::optional<Rebuild> rebuild_from_environment(const char* variable);

@@ -66,20 +66,6 @@ Recipe source_recipe(const Source& source, const CompileOptions& options,
   return recipe;
 }
 
-Recipe variant_recipe(Recipe recipe, const Artifact& artifact, Folding folding) {
-  if (recipe.is_image()) throw Error("its file is ready-made");
-  if (!recipe.link.empty() || recipe.job.settings.relocatable ||
-      recipe.job.settings.has(&CompileOptions::lto))
-    throw Error("its module is linked");
-  CompileTask task{.shares = true};
-  if (!folding.instance.empty()) task.instances = {folding.instance};
-  task.folding = std::move(folding);
-  recipe.job.task = std::move(task);
-  // A bundle's build may be for another target than the device's, and types may depend on that.
-  if (recipe.bundled) recipe.job.arch = artifact.arch;
-  return recipe;
-}
-
 Recipe constant_recipe(Recipe recipe, const std::string& expression) {
   recipe.link.clear();
   recipe.job.task = EvaluateTask{expression};

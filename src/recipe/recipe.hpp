@@ -77,9 +77,6 @@ Recipe file_recipe(const std::filesystem::path& name, const CompileOptions& opti
 /// Throws the same.
 Recipe source_recipe(const Source& source, const CompileOptions& options, const SearchPath& search);
 
-/// For a variant of a kernel of `artifact`. Throws Error if it can have none.
-Recipe variant_recipe(Recipe recipe, const Artifact& artifact, Folding folding);
-
 /// For the value of `expression` at the end of its main file.
 Recipe constant_recipe(Recipe recipe, const std::string& expression);
 

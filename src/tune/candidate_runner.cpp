@@ -84,7 +84,7 @@ std::vector<VariableCopy> CandidateRunner::variables_of(const BoundCall& call) c
     // A late instance uses the module's variables, and its own of those that the module lacks.
     for (const std::string& instance : {std::string(), call.chosen.instance()}) {
       if (!has_values || !copy.value.empty()) break;
-      const Generation::Loaded& loaded = call.generation.loaded(instance);
+      const LoadedModule& loaded = call.generation->loaded(instance);
       const auto& there = loaded.artifact->variables;
       auto twin = std::ranges::find(there, variable.symbol, &VariableRecord::symbol);
       if (twin == there.end())
@@ -237,7 +237,7 @@ CandidateRunner::Contender CandidateRunner::enter(Built built) {
     check.variant_block = block;
     try {
       const auto variant = call->variant({block[0], block[1], block[2]});
-      check.variant = with_one_kernel(*variant, variant->kernels.at(0));
+      check.variant = *variant;
     } catch (const Error& error) {
       log(LogLevel::info, "{} is tried with nothing baked: {}", built.kernel, error.what());
       check.variant_block.clear();

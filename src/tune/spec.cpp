@@ -17,14 +17,6 @@
 namespace cukiln::detail::tuning {
 namespace {
 
-/// A slice of a GPU has its name, and is another machine to tune for.
-std::string device_model() {
-  std::string name(256, '\0');
-  check(driver().device_name(name.data(), static_cast<int>(name.size()) - 1, current_device()),
-        "asking the device's name");
-  return fmt::format("{} ({} SMs)", up_to_zero(name), multiprocessors());
-}
-
 /// All but the files that could change which candidate wins.
 Hash setup_hash(const TuningSpec& spec, const Recipe& recipe) {
   const TuneOptions& options = spec.options;
@@ -63,14 +55,7 @@ std::string program_of(const TuneOptions& options, const TunedArguments& argumen
 }
 
 bool is_measured_by_tool() {
-  const std::string blocking = environment("CUDA_LAUNCH_BLOCKING");
-  const auto is_set = [](const char* name) { return !environment(name).empty(); };
-  return (!blocking.empty() && blocking != "0") ||
-         debug_info_from_environment() == DebugInfo::full ||
-         std::ranges::any_of(
-             std::array{"CUDA_INJECTION64_PATH", "NV_COMPUTE_PROFILER_PERFWORKS_DIR",
-                        "NV_SANITIZER_INJECTION_PORT_BASE", "NSYS_PROFILING_SESSION_ID"},
-             is_set);
+  return is_under_tool() || debug_info_from_environment() == DebugInfo::full;
 }
 
 /// Line tables change no code, so those that only CUKILN_DEBUG_INFO asks for make no other result.

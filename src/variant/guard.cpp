@@ -69,9 +69,7 @@ Guard::Guard(const KernelRecord& kernel, const Folding& folding) {
         checks_.push_back({words_of(i, size, 8)[0], false, useful_alignment - 1, 0});
       continue;
     }
-    const bool is_floating = i < count && kernel.params[i].front().kind == TypeKind::floating;
-    if (known.mask.size() != size || known.bits.size() != size || known.is_address != is_pointer ||
-        (is_floating && !folding.requested))
+    if (known.mask.size() != size || known.bits.size() != size || known.is_address != is_pointer)
       throw CorruptData("it is for other parameters");
     for (const Word word : words_of(i, size, 8)) {
       if (const std::uint64_t mask = word_in(known.mask, word); mask != 0)
@@ -86,7 +84,8 @@ Guard::Guard(const KernelRecord& kernel, const Folding& folding) {
 Folding requested_folding(const KernelRecord& kernel, const std::vector<std::size_t>& baked,
                           void* const* values) {
   const std::size_t count = kernel.params.size();
-  Folding folding{.values = std::vector<KnownBits>(count + 1), .requested = true};
+  Folding folding{
+      .symbol = kernel.symbol, .values = std::vector<KnownBits>(count + 1), .requested = true};
   const auto fold = [&](std::size_t i, std::size_t size) {
     folding.values[i] = {std::string(size, '\xff'),
                          std::string(static_cast<const char*>(values[i]), size)};
@@ -99,6 +98,11 @@ Folding requested_folding(const KernelRecord& kernel, const std::vector<std::siz
       folding.values[i] = {encode(useful_alignment - 1), encode(std::uint64_t{0}), true};
   }
   return folding;
+}
+
+Dim3 block_of(const Folding& folding) {
+  const auto [x, y, z] = read_at<std::array<unsigned, 3>>(folding.values.back().bits, 0);
+  return {x, y, z};
 }
 
 std::vector<std::string> describe_folding(const KernelRecord& kernel, const Folding& folding) {

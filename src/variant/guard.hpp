@@ -2,6 +2,8 @@
 // the block's three sizes.
 #pragma once
 
+#include <cukiln/kernel.hpp>
+
 #include "model/artifact.hpp"
 #include "model/folding.hpp"
 
@@ -62,9 +64,10 @@ private:
   std::vector<Check> checks_;
 };
 
-/// Of the baked arguments, the block and the pointers' alignment. It has no symbol yet.
+/// Of the baked arguments, the block and the pointers' alignment.
 Folding requested_folding(const KernelRecord& kernel, const std::vector<std::size_t>& baked,
                           void* const* values);
+Dim3 block_of(const Folding& folding);
 /// As VariantInfo::folded.
 std::vector<std::string> describe_folding(const KernelRecord& kernel, const Folding& folding);
 

@@ -17,12 +17,6 @@ constexpr std::size_t most_shapes = 8;
 /// How often a window must have a value, or a shape.
 constexpr std::size_t repeats = 3;
 
-/// CUDA's own types that are floating values and no more.
-bool is_floating_struct(std::string_view name) {
-  return name.starts_with("__half") || name.starts_with("__nv_") || contains(name, "complex<") ||
-         is_among(name.substr(0, name.find_first_of("1234")), "float double");
-}
-
 /// The driver reserves the addresses of device memory in the process too.
 bool is_address(std::uint64_t number) {
   const auto page = static_cast<std::uint64_t>(::sysconf(_SC_PAGESIZE));
@@ -49,9 +43,9 @@ Learner::Learner(const KernelRecord& kernel) : kernel_(kernel) {
     const TypeLevel& type = kernel.params[i].front();
     if (is_data_pointer(kernel.params[i])) {
       add(i, type.size, Role::pointer);
-    } else if (type.kind == TypeKind::value || type.kind == TypeKind::view) {
-      if (type.size <= largest_struct && can_be_folded(kernel.params[i]) &&
-          !is_floating_struct(type.name))
+    } else if (type.kind == TypeKind::value || type.kind == TypeKind::view ||
+               type.kind == TypeKind::floating) {
+      if (type.size <= largest_struct && can_be_folded(kernel.params[i]))
         add(i, type.size, Role::member);
     } else if (type.kind <= TypeKind::unsigned_integer && type.size <= 8) {
       add(i, type.size, Role::integer);
@@ -104,7 +98,8 @@ std::vector<bool> Learner::foldable(const std::vector<Row>& rows,
 
 Folding Learner::folding_for(const std::vector<const Row*>& rows,
                              const std::vector<bool>& folded) const {
-  Folding folding{.values = std::vector<KnownBits>(kernel_.params.size() + 1)};
+  Folding folding{.symbol = kernel_.symbol,
+                  .values = std::vector<KnownBits>(kernel_.params.size() + 1)};
   for (std::size_t c = 0; c < columns_.size(); ++c) {
     const auto [word, role] = columns_[c];
     std::uint64_t any = 0;
@@ -129,9 +124,9 @@ Folding Learner::folding_for(const std::vector<const Row*>& rows,
   return folding;
 }
 
-std::vector<Folding> Learner::propose(std::span<const Earlier> earlier) const {
+std::vector<Folding> Learner::propose(std::span<const Earlier> earlier, bool rare) const {
   std::vector<Row> rows(std::min(written_.load(std::memory_order_acquire), window));
-  if (rows.size() < few) return {};
+  if (rows.size() < (rare ? 1 : few)) return {};
   for (std::size_t i = 0; i < rows.size() * columns_.size(); ++i)
     rows[i / columns_.size()].push_back(cells_[i]);
 
@@ -158,7 +153,7 @@ std::vector<Folding> Learner::propose(std::span<const Earlier> earlier) const {
   }
   std::multimap<std::size_t, Folding, std::greater<>> by_count;
   for (const auto& [shape, its_rows] : shapes) {
-    if (its_rows.size() >= repeats)
+    if (its_rows.size() >= std::min(repeats, rows.size()))
       by_count.emplace(its_rows.size(), folding_for(its_rows, folded));
   }
   std::vector<Folding> foldings;

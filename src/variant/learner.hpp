@@ -34,11 +34,12 @@ public:
       cells_[row * columns_.size() + i].store(columns_[i].word.read(values),
                                               std::memory_order_relaxed);
     const std::uint32_t rows = written_.fetch_add(1, std::memory_order_release) + 1;
-    return rows == few || rows == window;
+    return rows == 1 || rows == few || rows == window;
   }
 
-  /// Without symbols, the commonest first. After an answer, or a whole window, call restart().
-  [[nodiscard]] std::vector<Folding> propose(std::span<const Earlier> earlier) const;
+  /// The commonest first. For launches that are `rare`, one is enough. After an answer, or a whole
+  /// window, call restart().
+  [[nodiscard]] std::vector<Folding> propose(std::span<const Earlier> earlier, bool rare) const;
   [[nodiscard]] bool is_full() const { return written_ >= window; }
   void restart();
 

@@ -1,43 +1,48 @@
-// Constants can lead the compiler to worse code, as when it unrolls another loop. So a few of the
-// program's own launches are timed, half of them with the plain kernel.
+// No rule tells which form of a variant is the fastest, or that any beats the plain kernel. So they
+// take turns at the program's own launches: first all of them, and then the best two and the plain
+// kernel afresh, so that a lucky time wins nothing.
 #pragma once
 
-#include <cukiln/stream.hpp>
+#include "model/history.hpp"
 
 #include <array>
-#include <atomic>
-#include <bit>
 #include <optional>
 
 namespace cukiln::detail {
 
-/// Thread-safe. Once made, it takes no lock, allocates nothing and never waits for the device.
+/// Not thread-safe. Once made, it allocates nothing.
 class Race {
 public:
-  static constexpr unsigned heats = 16;
+  static constexpr std::size_t plain = 0;
+  struct Result {
+    std::size_t winner = plain;
+    /// Of the best variant, even if it has not won.
+    double speedup = 1;
+  };
 
-  /// Nothing if this launch is not to be timed. Otherwise call finish() after it.
-  std::optional<unsigned> start(CUstream_st* stream);
-  void finish(unsigned heat, CUstream_st* stream);
-  /// This order is fair to launches that take turns, or that grow.
-  static bool is_plain(unsigned heat) { return std::popcount(heat) % 2 != 0; }
+  /// It goes on from where `record` stands, which must have the plain kernel and a variant.
+  explicit Race(RaceRecord record);
 
-  [[nodiscard]] bool is_open() const {
-    return state_.load(std::memory_order_relaxed) == State::open;
-  }
-  [[nodiscard]] bool is_lost() const {
-    return state_.load(std::memory_order_relaxed) == State::lost;
-  }
+  /// Who is to be timed next. Nothing while it waits for times.
+  [[nodiscard]] std::optional<std::size_t> next() const;
+  void started(std::size_t entrant) { ++started_.at(entrant); }
+  void finished(std::size_t entrant, double time);
+
+  [[nodiscard]] std::optional<Result> result() const;
+  [[nodiscard]] const RaceRecord& record() const { return record_; }
 
 private:
-  enum class State : std::uint8_t { open, kept, lost };
-  void judge();
+  /// Those in the final, the plain kernel first. Nothing until each has had its heats.
+  [[nodiscard]] std::optional<std::array<std::size_t, 3>> finalists() const;
+  [[nodiscard]] double median(std::size_t entrant, std::size_t first, std::size_t count) const;
 
-  std::atomic<State> state_ = State::open;
-  std::atomic<unsigned> calls_ = 0;
-  std::atomic<unsigned> finished_ = 0;
-  std::array<Event, heats> starts_;
-  std::array<Event, heats> ends_;
+  RaceRecord record_;
+  const std::size_t heats_;
+  const std::size_t finals_;
+  std::vector<std::size_t> started_;
 };
+
+/// The variants that a run needs: the winner if the race has ended, or else all.
+std::vector<std::size_t> needed_entrants(const RaceRecord& race);
 
 }  // namespace cukiln::detail

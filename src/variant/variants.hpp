@@ -1,161 +1,157 @@
 #pragma once
 
-#include <cukiln/variant.hpp>
-
-#include "launch/function.hpp"
+#include "driver/lull.hpp"
+#include "driver/stream.hpp"
+#include "launch/capture.hpp"
 #include "launch/plan.hpp"
 #include "support/work_queue.hpp"
+#include "variant/entry.hpp"
 #include "variant/learner.hpp"
-#include "variant/race.hpp"
+#include "variant/stopwatch.hpp"
+#include "variant/usage.hpp"
 
 #include <bit>
-#include <optional>
-
-#include <stop_token>
+#include <mutex>
 
 namespace cukiln::detail {
 
-/// Where the variants of one kernel in one context come from. Thread-safe.
-class VariantSource {
-public:
-  enum class Urgency { only_if_cached, background, now };
-  struct Code {
-    std::shared_ptr<const Artifact> artifact;
-    Resource module;
-  };
-
-  virtual ~VariantSource() = default;
-  /// Gives it the kernel's symbol and instance.
-  virtual void name(Folding& folding) const = 0;
-  /// Those of the kernel that earlier runs used, the latest first.
-  virtual std::vector<Folding> known() = 0;
-  virtual void remember(const Folding& folding) = 0;
-  /// Loaded into the context, which must be current, and sharing the module's variables.
-  /// Throws Error, which says why there is none.
-  virtual Code load(const Folding& folding, Urgency urgency, const std::stop_token& stop) = 0;
-  /// Of that context.
-  [[nodiscard]] virtual const Resource& anchor() const = 0;
-};
-
-/// The variants of one kernel in one context. Thread-safe.
+/// The variants of one kernel in one context. Thread-safe. variants.cpp has what launches do, and
+/// upkeep.cpp what is done in the background and in lulls.
 class Variants {
 public:
   /// Of baked ones, and again of the others. Those that failed count too, which bounds the
   /// compiles.
   static constexpr std::size_t limit = 32;
 
-  /// With `background`, it also makes variants unasked. `plain` and `kernel` must outlive it.
-  Variants(Function& plain, const KernelRecord& kernel, std::unique_ptr<VariantSource> source,
+  /// With `background`, it also makes variants unasked, and takes up those of earlier runs for the
+  /// next lull. The other three must outlive it.
+  Variants(Function& plain, const KernelRecord& kernel, VariantSource& source,
            std::shared_ptr<WorkQueue> background);
   ~Variants();
   Variants(const Variants&) = delete;
   Variants& operator=(const Variants&) = delete;
 
-  /// Runs the variant that fits, or else the plain kernel. Only a launch with a new baked value, or
-  /// the very first, takes a lock or allocates. `params` has room for one more.
+  /// Runs the variant that fits, or else the plain kernel. Only a launch with a new baked value
+  /// waits for a lock, or allocates. `params` has room for one more.
   void launch(const Plan& plan, const Function::Shape& shape, const LaunchConfig& config,
               void** params) {
     params[plan.steps.size()] = const_cast<unsigned*>(&shape.block.x);
     Entry* entry = find(plan.baked_id, params);
-    if (!entry) entry = miss(plan, params);
-    if (!entry || !entry->function || is_set_aside(*entry))
-      return plain_.launch(shape, config, params);
-    entry->function->make_room(config);
-    if (entry->race && entry->race->is_open()) [[unlikely]]
-      return race(*entry, shape, config, params);
-    run(*entry, shape, config, params);
+    if (plan.baked_id != 0) return run(entry ? entry : bake(plan, params), shape, config, params);
+    watch(entry, params);
+    if (is_timing_ && (usage_.count() || (entry && entry->stage.load(std::memory_order_relaxed) ==
+                                                       Stage::racing))) [[unlikely]]
+      return run_timed(entry, shape, config, params);
+    run(entry, shape, config, params);
   }
 
   [[nodiscard]] std::vector<VariantInfo> info() const;
 
 private:
-  static constexpr std::uint64_t first_review = 256;
-
+  using Entry = VariantEntry;
+  using Stage = VariantInfo::Stage;
   using Urgency = VariantSource::Urgency;
-  struct Entry {
-    Entry(const KernelRecord& kernel, Folding its, std::uint64_t id)
-        : baked_id(id), guard(kernel, its), folding(std::move(its)) {}
-
-    std::uint64_t baked_id;
-    Guard guard;
-    std::atomic<Entry*> next = nullptr;
-    std::atomic<std::uint64_t> launches = 0;
-    /// Fewer of its blocks can run at once than of the plain kernel.
-    bool holds_fewer = false;
-    /// It is from an earlier run, and tells nothing of this one.
-    bool is_inherited = false;
-    Folding folding;
-    std::string problem;
-    VariantSource::Code code;
-    std::optional<Function> function;
-    /// Null for one that was asked for.
-    std::unique_ptr<Race> race;
-  };
 
   /// A list in which those that know most come first.
   struct Kind {
     std::atomic<Entry*> first = nullptr;
     std::atomic<std::size_t> count = 0;
-    std::atomic<bool> has_warned_of_limit = false;
   };
 
-  [[nodiscard]] Entry* find(std::uint64_t baked_id, void* const* values) const {
-    Entry* entry = kind(baked_id).first.load(std::memory_order_acquire);
-    while (entry && (entry->baked_id != baked_id || !entry->guard.passes(values)))
-      entry = entry->next.load(std::memory_order_acquire);
-    return entry;
-  }
   [[nodiscard]] Kind& kind(std::uint64_t baked_id) const {
     return baked_id != 0 ? baked_ : learned_;
   }
-  [[nodiscard]] bool is_set_aside(const Entry& entry) const {
-    return (entry.holds_fewer && plain_.residency_matters()) ||
-           (entry.race && entry.race->is_lost());
+  /// The first that fits and has a variant to run, or else the first that fits.
+  [[nodiscard]] Entry* find(std::uint64_t baked_id, void* const* values) const {
+    Entry* idle = nullptr;
+    for (Entry* entry = kind(baked_id).first.load(std::memory_order_acquire); entry;
+         entry = entry->next.load(std::memory_order_acquire)) {
+      if (entry->baked_id != baked_id || !entry->guard.passes(values)) continue;
+      if ((baked_id == 0 && !entry->is_met()) || entry->winner.load(std::memory_order_relaxed) ||
+          entry->stage == Stage::racing)
+        return entry;
+      if (!idle) idle = entry;
+    }
+    return idle;
   }
-  void run(Entry& entry, const Function::Shape& shape, const LaunchConfig& config, void** params) {
-    const std::uint64_t count = entry.launches.fetch_add(1, std::memory_order_relaxed);
-    // What varied while the program warmed up may have settled, so look again, ever more seldom.
-    if (count >= first_review && count - std::bit_floor(count) < Learner::window) [[unlikely]]
-      review(entry, params);
-    entry.function.value().launch(shape, config, params);
+  [[nodiscard]] bool is_set_aside(const Entry::Loaded& loaded) const {
+    return loaded.holds_fewer && (plain_.residency_matters() || kernel_.has(Habit::polls_memory));
   }
-  void race(Entry& entry, const Function::Shape& shape, const LaunchConfig& config, void** params);
-  void review(const Entry& entry, void* const* values);
-  Entry* miss(const Plan& plan, void* const* values);
+  void run(Entry* entry, const Function::Shape& shape, const LaunchConfig& config, void** params) {
+    Entry::Loaded* const winner = entry ? entry->winner.load(std::memory_order_acquire) : nullptr;
+    if (!winner || !run_variant(*entry, *winner, shape, config, params))
+      plain_.launch(shape, config, params);
+  }
+  /// False if it does not suit this launch.
+  bool run_variant(Entry& entry, Entry::Loaded& loaded, const Function::Shape& shape,
+                   const LaunchConfig& config, void** params);
+  void run_timed(Entry* entry, const Function::Shape& shape, const LaunchConfig& config,
+                 void** params);
+  void watch(Entry* entry, void* const* values) {
+    constexpr std::uint64_t first_review = 256;
+    if (entry) {
+      const std::uint64_t count = entry->fits.load(std::memory_order_relaxed);
+      entry->fits.store(count + 1, std::memory_order_relaxed);
+      if (count == 0 && entry->stage == Stage::compiling) background_->wake();
+      // What varied while the program warmed up may have settled, so look again, ever more seldom.
+      if (count < first_review || count - std::bit_floor(count) >= Learner::window) return;
+    }
+    if (learner_ && learner_->sample(values) && wants_samples_) background_->wake();
+  }
+  void collect();
   Entry* bake(const Plan& plan, void* const* values);
-  Entry* inherit(void* const* values);
-  void learn(const std::stop_token& stop);
-  std::unique_ptr<Entry> make(Folding folding, std::uint64_t baked_id, Urgency urgency,
-                              const std::stop_token& stop = {});
-  void check_fitness(Entry& entry) const;
   Entry* publish(std::unique_ptr<Entry> entry);
-  bool is_full(Kind& kind) const;
+  bool is_full_of_baked();
+  [[nodiscard]] std::span<const std::unique_ptr<Entry>> entries() const {
+    return std::span(entries_).first(count_);
+  }
+
+  void inherit();
+  void work(const std::stop_token& stop);
+  void learn();
+  void compile(Entry& entry, const std::stop_token& stop);
+  void load(Entry& entry);
+  void save();
+  /// These need the lock.
+  [[nodiscard]] double seconds() const { return history_.seconds + usage_.seconds(); }
+  [[nodiscard]] double launch_seconds() const {
+    return usage_.seconds() > 0 ? usage_.launch_seconds() : history_.launch_seconds;
+  }
+  /// How many more variants its time on the GPU pays for.
+  [[nodiscard]] std::size_t earned() const;
 
   Function& plain_;
   const KernelRecord& kernel_;
-  const std::unique_ptr<VariantSource> source_;
+  VariantSource& source_;
   const std::shared_ptr<WorkQueue> background_;
-  WorkQueue::Id learning_ = 0;
-  std::stop_source stop_learning_;
+  const bool is_timing_;
+  /// Keeps the context known.
+  const Resource anchor_;
+  const int process_;
   mutable Kind baked_;
   mutable Kind learned_;
   /// Of both kinds, the oldest first.
   std::array<std::unique_ptr<Entry>, 2 * limit> entries_;
   std::atomic<std::size_t> count_ = 0;
-  std::atomic<bool> has_inherited_ = false;
-
   std::optional<Learner> learner_;
-  /// Only the background thread uses them.
-  bool has_given_up_ = false;
-  int failures_ = 0;
+  Usage usage_;
+  std::atomic<bool> wants_samples_ = false;
+  std::atomic<bool> has_warned_of_limit_ = false;
 
   /// Held while a baked variant compiles.
   std::mutex bake_mutex_;
-  /// Never held during a compile.
-  std::mutex mutex_;
-  /// From earlier runs, for the background thread to load, each with whether a launch has fitted
-  /// it.
-  std::vector<std::pair<Folding, bool>> inherited_;
+  /// Never held during a compile or a load. A launch that finds it taken goes untimed.
+  mutable std::mutex mutex_;
+  /// As earlier runs left it, without its variants.
+  KernelHistory history_;
+  Stopwatch stopwatch_;
+  double saved_seconds_ = 0;
+  bool has_news_ = false;
+
+  std::stop_source stop_;
+  WorkQueue::Id work_ = 0;
+  /// Last, since it uses the rest until it is destroyed.
+  std::optional<LullTask> loading_;
 };
 
 }  // namespace cukiln::detail

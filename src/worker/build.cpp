@@ -1,10 +1,14 @@
 #include "worker/build.hpp"
 
 #include "image/image.hpp"
+#include "image/own_addresses.hpp"
+#include "image/statements.hpp"
 #include "model/diagnostics.hpp"
 #include "model/type_name.hpp"
+#include "support/elf.hpp"
 #include "support/text.hpp"
 #include "worker/link/link.hpp"
+#include "worker/link/linker.hpp"
 #include "worker/link/register_limit.hpp"
 #include "worker/link/sharing.hpp"
 #include "worker/link/strip.hpp"
@@ -16,6 +20,7 @@
 #include "worker/unit/probes.hpp"
 #include "worker/unit/unit.hpp"
 #include "worker/unit/werror.hpp"
+#include "worker/variant/variant.hpp"
 
 #include <algorithm>
 
@@ -42,12 +47,30 @@ void evaluate(Unit& unit, ObservedArtifact& observed) {
   observed.path_dependent = is_path_dependent(unit, result.output);
 }
 
-/// The kernels that a variant or a late instance is loaded for.
-std::set<std::string_view> own_kernels(const Unit& unit, const Ptx& ptx, const Artifact& artifact) {
-  if (unit.injector()) return {unit.injector()->verify(ptx).name};
-  std::set<std::string_view> symbols;
-  for (const auto& instance : artifact.instances) symbols.insert(instance.second);
-  return symbols;
+/// Makes `artifact`, the plain build of `ptx`, use its module's variables. Gives the PTX that it
+/// then has, or nothing if it can stay as it is.
+std::optional<std::string> make_late_instance(const Unit& unit, const Ptx& ptx,
+                                              Artifact& artifact) {
+  const Job& job = unit.job();
+  std::string text =
+      share_with_module(ptx, std::get<CompileTask>(job.task).large_variables, artifact);
+  const auto is_large = [](const VariableRecord& one) { return one.size >= large_variable; };
+  if (artifact.shared.empty() &&
+      (ptx.has_debug_info() || std::ranges::none_of(artifact.variables, is_large)))
+    return std::nullopt;
+  const Assembler assembler(unit.nvrtc(), unit.target(), job.settings.flags);
+  const LinkTask alone{{{job.main.name() + ".ptx", {.arch = artifact.arch, .image = text}, true}}};
+  artifact.image = !assembler.makes_machine_code() ? text
+                   : ptx.has_debug_info()          ? run_linker(job, alone, artifact.arch).image
+                                                   : assembler.assemble(text);
+  return text;
+}
+
+bool is_worth_unloading(const Artifact& artifact) {
+  constexpr std::uint64_t least = 1 << 20;
+  std::uint64_t bytes = 0;
+  for (const VariableRecord& variable : artifact.variables) bytes += variable.size;
+  return bytes >= least;
 }
 
 void build(Unit& unit, ObservedArtifact& observed) {
@@ -56,7 +79,7 @@ void build(Unit& unit, ObservedArtifact& observed) {
   PassResult first = run_pass(unit, signatures.first_pass());
   NvrtcOutput& output = first.output;
   // A result with no kernel, so that it is cached: a launch's arguments may tell the rest.
-  if (!output.ok && job.shares() && !job.folding() && is_partly_named(output.log)) {
+  if (!output.ok && job.shares() && is_partly_named(output.log)) {
     observed = {.artifact = {.arch = unit.target()}};
     return;
   }
@@ -74,8 +97,7 @@ void build(Unit& unit, ObservedArtifact& observed) {
   refuse_host_variables(job, artifact, signatures.host_variables());
 
   artifact.arch = unit.target();
-  // The plain kernel has had its warnings.
-  if (!job.folding()) artifact.log = without_noise(unit, output.log, artifact);
+  artifact.log = without_noise(unit, output.log, artifact);
   refuse_warnings(job, artifact.log);
   // Only link-time optimisation can give linked PTX. Its objects say nothing of themselves, hence
   // the ordinary compile first.
@@ -91,18 +113,16 @@ void build(Unit& unit, ObservedArtifact& observed) {
   artifact.image = !output.lto_ir.empty()  ? output.lto_ir
                    : !output.cubin.empty() ? output.cubin
                                            : output.ptx;
-  if (job.shares() && !job.settings.relocatable && output.lto_ir.empty()) {
-    const std::set<std::string_view> kernels = own_kernels(unit, ptx, artifact);
-    const auto says_mutable = [](std::string_view text) { return contains(text, "mutable"); };
-    share_variables(job, ptx, kernels, std::ranges::any_of(unit.user_texts(), says_mutable),
-                    artifact);
-    if (job.folding())
-      std::erase_if(artifact.kernels,
-                    [&](const auto& one) { return !kernels.contains(one.symbol); });
+  std::optional<std::string> edited;
+  if (!job.settings.relocatable) {
+    if (job.shares()) edited = make_late_instance(unit, ptx, artifact);
+    if (!edited) strip_unused_variables(ptx, artifact);
+    if (output.cubin.empty())
+      artifact.image = with_register_limit(std::move(artifact.image), job.settings);
+    artifact.can_be_unloaded = is_worth_unloading(artifact) && !reveals_own_addresses(ptx);
   }
-  if (!job.settings.relocatable && artifact.shared.empty()) strip_unused_variables(ptx, artifact);
-  if (!job.settings.relocatable && output.cubin.empty())
-    artifact.image = with_register_limit(std::move(artifact.image), job.settings);
+  if (is_elf(artifact.image) && !ptx.has_debug_info())
+    artifact.assembly = {{bare_ptx(edited ? *edited : output.ptx)}};
   observed.artifact = std::move(artifact);
 }
 
@@ -110,6 +130,10 @@ void build(Unit& unit, ObservedArtifact& observed) {
 
 void Builder::compile(const Job& job, std::optional<Unit>& unit, WorkerReply& reply) {
   if (!nvrtc_) nvrtc_.emplace(job.toolchain);
+  if (const auto* task = std::get_if<VariantTask>(&job.task)) {
+    reply.observed.artifact = take_step(*nvrtc_, job.settings, *task);
+    return;
+  }
   unit.emplace(*nvrtc_, job);
   if (std::holds_alternative<EvaluateTask>(job.task) && !unit->caller())
     return evaluate(*unit, reply.observed);

@@ -61,7 +61,9 @@ TEST_CASE_FIXTURE(test::Scratch, "a bundle of each version opens whole") {
   CHECK(loader.load("golden", {.defines = {{"TILE", 5}}}).constant<int>("TILE") == 5);
 }
 
-TEST_CASE_FIXTURE(test::Scratch, "a stored bundle's calls, members and variants need no NVRTC") {
+TEST_CASE_FIXTURE(
+    test::Scratch,
+    "a stored bundle's calls and members need no NVRTC, and its inexact variant never runs") {
   const fake::State& driver = fake::reset();
   const Loader loader(
       {.cache_dir = root(), .cuda_home = root() / "none", .bundles = {golden / "calls.bundle"}});
@@ -70,7 +72,8 @@ TEST_CASE_FIXTURE(test::Scratch, "a stored bundle's calls, members and variants 
   module.kernel("scale").launch({}, data, GoldenGains{2, 1});
   CHECK(test::has(driver.work.back().name, "scaleIf"));
   module.kernel("shift").launch({}, data, baked(3));
-  CHECK(module.kernel("shift").variants().at(0).launches == 1);
+  CHECK(module.kernel("shift").variants().at(0).launches == 0);
+  CHECK(test::has(driver.work.back().image, "_param_1]"));
 
   const detail::Bundle bundle = detail::read_bundle(test::read(golden / "calls.bundle"), "");
   std::string members;
@@ -113,4 +116,26 @@ TEST_CASE("a bundle with a later release's section is refused, not read in part"
 TEST_CASE_FIXTURE(test::Scratch, "the golden files are as they were stored") {
   const auto result = test::run(*this, "cd '" + golden.native() + "' && sha256sum -c SHA256SUMS");
   CHECK_MESSAGE(result.status == 0, result.out);
+}
+
+TEST_CASE_FIXTURE(test::Scratch,
+                  "a stored bundle's exact variant needs no NVRTC, and its PTX gives more") {
+  const fake::State& driver = fake::reset();
+  Buffer<float> data(4);
+  const auto shifts_by = [&](int by, const fs::path& cuda_home) {
+    const Kernel shift =
+        Loader({.cache_dir = root(), .cuda_home = cuda_home, .bundles = {golden / "exact.bundle"}})
+            .load("calls", {.arch = "compute_90"})
+            .kernel("shift");
+    shift.launch({}, data, baked(by));
+    return shift.variants().at(0).launches == 1 &&
+           !test::has(driver.work.back().image, "_param_1]");
+  };
+  CHECK(shifts_by(3, root() / "none"));
+  CHECK(!shifts_by(4, root() / "none"));
+  CHECK(shifts_by(4, {}));
+  const detail::Bundle bundle = detail::read_bundle(test::read(golden / "exact.bundle"), "");
+  CHECK(std::ranges::any_of(bundle.files.at(0).builds, [](const detail::BundledBuild& one) {
+    return one.artifact.assembly.size() == 1;
+  }));
 }

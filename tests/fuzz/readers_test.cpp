@@ -6,10 +6,10 @@
 namespace {
 
 /// The reader must take the original, and both take and refuse some of the changed ones.
-void check_mutations(bool (*reader)(std::string_view), const std::string& original) {
+void check_mutations(bool (*reader)(std::string_view), const std::string& original,
+                     int rounds = 1500) {
   REQUIRE(reader(original));
   std::mt19937 random(10);
-  constexpr int rounds = 1500;
   int taken = 0;
   for (int i = 0; i < rounds; ++i) {
     std::string bytes = original;
@@ -40,4 +40,8 @@ TEST_CASE("the readers survive changes to the golden files") {
   for (const auto& build : read.files.at(0).builds) {
     if (build.constant.empty()) check_mutations(test::fuzz::signature, build.artifact.image);
   }
+}
+
+TEST_CASE_FIXTURE(test::Project, "the steps towards a variant survive changes to its PTX") {
+  check_mutations(test::fuzz::ptx, compile(SOURCE_DIR "/tests/fuzz/seed.cu").image, 300);
 }

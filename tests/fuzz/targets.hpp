@@ -8,10 +8,19 @@
 #include "cache/upkeep.hpp"
 #include "harness/skipping.hpp"
 #include "image/image.hpp"
+#include "image/own_addresses.hpp"
+#include "image/statements.hpp"
 #include "loader/names.hpp"
 #include "model/type_name.hpp"
 #include "support/archive.hpp"
+#include "worker/link/sharing.hpp"
 #include "worker/unit/probes.hpp"
+#include "worker/variant/approximate.hpp"
+#include "worker/variant/body.hpp"
+#include "worker/variant/join.hpp"
+#include "worker/variant/lifter.hpp"
+#include "worker/variant/pin.hpp"
+#include "worker/variant/registers.hpp"
 
 namespace test::fuzz {
 
@@ -47,7 +56,7 @@ inline bool entry(std::string_view bytes) {
   if (entry_payload({}, std::string(bytes))) return true;
   const std::string_view payload = bytes.substr(std::min(header, bytes.size()));
   bool any = false;
-  for (const std::string_view kind : {"index", "stamps", "manifest", "code"}) {
+  for (const std::string_view kind : {"index", "stamps", "manifest", "code", "history"}) {
     try {
       check_payload(kind, payload);
       if (kind == "code") use(stored_artifact(payload));
@@ -68,6 +77,34 @@ inline bool signature(std::string_view bytes) {
   canonical_name(readable_type(text));
   try {
     use(read_image(bytes.starts_with("\177ELF") ? "k.cubin" : "k.ptx", text));
+    return true;
+  } catch (const cukiln::Error&) {
+    return false;
+  }
+}
+
+/// Through all the steps towards a variant that need no compiler, with every parameter known.
+inline bool ptx(std::string_view bytes) {
+  try {
+    const std::string bare = bare_ptx(bytes);
+    const Ptx module(bare);
+    reveals_own_addresses(module);
+    Artifact artifact = outline_ptx(module);
+    const PtxItem& kernel = only_kernel(module);
+    Folding folding;
+    for (const TypeLevel& param : kernel.params) {
+      const std::size_t size = std::min<std::size_t>(param.size, 64);
+      folding.values.push_back({std::string(size, '\xff'), std::string(size, '\3'), size == 8});
+    }
+    folding.values.push_back({std::string(12, '\xff'), encode(32U, 2U, 1U)});
+
+    const std::string part =
+        with_hidden_calls(reached_parts(std::vector<Assembly>{{bare}}, kernel.name).at(0));
+    const std::string text =
+        with_literal_operands(without_fusing(joined_ptx(std::vector{part}, {})));
+    share_with_plain(Ptx(with_registers(with_hidden_operands(text), 64, {})), bytes.size() % 2 == 0,
+                     artifact);
+    lifted_source(text, folding);
     return true;
   } catch (const cukiln::Error&) {
     return false;

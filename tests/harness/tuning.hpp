@@ -22,9 +22,12 @@ struct Tuning : Project {
     driver.finishes_at_once = true;
     driver.on_launch = [this](const fake::Work& work, void** params) {
       if (work.name.starts_with("cukiln_")) return fake::Outcome();
-      const auto mark = work.image.find("// tile ");
-      last = mark == std::string::npos ? static_cast<int>(work.block[0])
-                                       : std::stoi(work.image.substr(mark + 8, 8));
+      last = static_cast<int>(work.block[0]);
+      // A variant has no comments.
+      for (const std::string_view mark : {"// tile ", "nanosleep.u32 "}) {
+        if (const auto at = work.image.find(mark); at != std::string::npos)
+          last = std::stoi(work.image.substr(at + mark.size(), 8));
+      }
       ++launches[last];
       module = work.module;
       fake::Outcome outcome = outcomes.contains(last) ? outcomes[last] : fake::Outcome{10.0 + last};

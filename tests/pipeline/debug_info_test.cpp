@@ -114,7 +114,7 @@ TEST_CASE_FIXTURE(Debugged, "debugging changes neither a Source's name nor its d
   CHECK_ERROR(CompileError, loader("lines").compile(source), "\ngen/é k.cu(5)");
 }
 
-TEST_CASE_FIXTURE(Debugged, "a variant of a Source has its lines too") {
+TEST_CASE_FIXTURE(Debugged, "the plain kernel runs for a baked value, since only it has lines") {
   std::vector<std::string> images;
   fake::reset().on_load = [&](const std::string& image) {
     images.push_back(image);
@@ -124,7 +124,7 @@ TEST_CASE_FIXTURE(Debugged, "a variant of a Source has its lines too") {
     const Kernel kernel = loader(level).load(source, {.arch = "compute_90"}).kernel("k");
     kernel.launch({}, nullptr, baked(3));
   }
-  CHECK(images.size() == 4);
+  CHECK(images.size() == 2);
   for (const std::string& image : images) check_copies(image);
   fake::reset();
 }

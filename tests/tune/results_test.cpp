@@ -342,7 +342,7 @@ TEST_CASE_FIXTURE(Runs, "a bundle carries results and winners, so its program ne
 
 TEST_CASE_FIXTURE(Runs, "a bundle carries the winners' instances and variants") {
   write("k.cu", R"(template <int N> __global__ void k(float* data, int n) {
-    asm volatile("// tile %0" :: "n"(N)); *data = n; })");
+    asm volatile("nanosleep.u32 %0;" :: "n"(N)); *data = n; })");
   const auto launch = [&](const Loader& from) {
     launches.clear();
     Tuner(from, "k", "k<N>", {.choices = {{"N", {8, 2, 4}}}, .compile = {.arch = "compute_90"}})

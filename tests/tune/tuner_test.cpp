@@ -185,6 +185,9 @@ TEST_CASE_FIXTURE(test::Tuning, "a cold cache is cleared before each launch") {
 }
 
 TEST_CASE_FIXTURE(test::Tuning, "candidates are timed with their values baked") {
+  write(
+      "k.cu",
+      R"(__global__ void k(float* data, int n) { asm volatile("nanosleep.u32 %0;" :: "n"(TILE)); *data += n; })");
   outcomes[4] = {1};
   const Tuner tuner(loader, "k", "k", tiles({2, 4}));
   const test::LogCapture log(LogLevel::info);
@@ -192,7 +195,7 @@ TEST_CASE_FIXTURE(test::Tuning, "candidates are timed with their values baked") 
   CHECK(last == 4);
   for (const fake::Work& work : driver.work)
     CHECK((!work.name.starts_with("_Z1k") || !test::has(work.image, "_param_1]")));
-  CHECK(log.count("/k.cu for") == 4);  // the variant that was built ahead is the one that ran
+  CHECK(log.count("/k.cu for") == 2 * 4);  // the variant that was built ahead is the one that ran
 }
 
 TEST_CASE_FIXTURE(test::Tuning, "a launch that is captured does not tune") {

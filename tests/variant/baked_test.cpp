@@ -141,11 +141,12 @@ TEST_CASE_FIXTURE(Baking,
   for (const auto& [module, why] : std::initializer_list<std::pair<Module, const char*>>{
            {loader.load("made.ptx"), "ready-made"},
            {load(plain, never), "never"},
-           {load(plain, {.link = {"other"}}), "linked"},
-           {load("#define LIST int* out, int a, int b\n__global__ void k(LIST) { *out = a + b; }"),
-            "hide its parameters"},
-           {load("__constant__ int c; __global__ void k(int* out, int a, int) { *out = a * c; }"),
-            "__constant__ variable c"},
+           {load(plain, {.link = {"other"}, .lto = true}), "when it is linked"},
+           {load(plain, {.flags = {"-G"}}), "debugger"},
+           {load("__global__ void k(int* out, int a, int b) { float* x = (float*)out; "
+                 "asm(\"mul.f32 %0, %0, %0; add.f32 %0, %0, %0;\" : \"+f\"(*x)); }",
+                 ptx),
+            "leaves the driver to choose"},
            {load("__global__ void k(int* out, int a, int) { ((void (**)(int))out)[0](a); }"),
             "pointers to functions"},
        }) {
@@ -176,7 +177,7 @@ TEST_CASE_FIXTURE(Baking, "many values cost a bounded number of compiles, and on
   const test::LogCapture log(LogLevel::info);
   for (int a = 0; a < 2000; ++a) k.launch({}, out, baked(a), 0);
   CHECK(k.variants().size() == 32);
-  CHECK(log.count("compiling") == 32);
+  CHECK(log.count("compiling") == 1 + 2 * 32);
   CHECK(log.count("which is the limit") == 1);
 }
 
@@ -192,7 +193,7 @@ TEST_CASE_FIXTURE(Baking, "variants are cached, and never from other text than t
 
   write("size.h", "#define SIZE 2000");
   k.launch({}, out, baked(6));
-  CHECK(test::has(ran(), ", 1000;"));
+  CHECK(test::has(ran(), ", 6000;"));
   REQUIRE(module.refresh());
   k.launch({}, out, baked(5));
   CHECK(test::has(ran(), ", 10000;"));
@@ -214,8 +215,17 @@ TEST_CASE_FIXTURE(Baking, "a bundle carries the variants that were used") {
   k.launch({}, out, baked(5), baked(7));
   CHECK(test::has(ran(), ", 5007;"));
   k.launch({}, out, baked(6), baked(7));
-  CHECK(log.count("--with-variants") == 1);
+  CHECK(log.count("NVRTC") == 1);
   CHECK(test::has(ran(), "_param_1]"));
+
+  // With NVRTC, it needs neither that variant nor the source.
+  const Kernel other = Loader({.search_paths = {root() / "none"},
+                               .cache_dir = root() / "empty",
+                               .bundles = {root() / "k.bundle"}})
+                           .load("k")
+                           .kernel("k");
+  other.launch({}, out, baked(6), baked(7));
+  CHECK(other.variants().at(0).launches == 1);
 }
 
 TEST_CASE_FIXTURE(Baking, "C bakes too") {
@@ -240,15 +250,14 @@ TEST_CASE_FIXTURE(Baking, "C bakes too") {
   cukiln_destroy_loader(from);
 }
 
-TEST_CASE_FIXTURE(Baking, "a macro beside a pack never gives a parameter another's value") {
+TEST_CASE_FIXTURE(Baking, "macros may hide the parameters") {
   const Kernel k = load(
                        "#define TWO int* out, int a\ntemplate <class... B> __global__ void "
                        "k(TWO, int b, B... c) { *out = a * 1000 + b + (c + ...); }",
                        ptx)
                        .kernel("k<int>");
-  const test::LogCapture log;
-  k.launch({}, out, baked(5), 7, 0);
-  CHECK(log.count("hide its parameters") == 1);
+  k.launch({}, out, baked(5), baked(7), baked(1));
+  CHECK(test::has(ran(), ", 5008;"));
 }
 
 TEST_CASE_FIXTURE(Baking, "a variant runs no copy constructor, and takes a constraint") {
@@ -285,4 +294,40 @@ TEST_CASE_FIXTURE(Baking, "late instances share a static that one only writes an
   CHECK(test::has(ran(), "[%ck_shared0]"));
   module.kernel("get<int>").launch({}, out);
   test::check_has(ran(), {"[%ck_shared0]", "[%ck_shared1]"});
+}
+
+TEST_CASE_FIXTURE(Baking,
+                  "a variant's constant memory is filled from its module's before each launch") {
+  const Module module = load(
+      "__constant__ int gain; __constant__ const int table[2] = {1, 2};\n"
+      "__global__ void k(int* out, int a) { *out = a * gain + table[threadIdx.x]; }",
+      ptx);
+  const Stream stream;
+  module.kernel("k").launch({.stream = stream}, out, baked(5));
+  test::check_has(ran(), {"ld.const.u32"});
+  CHECK(driver.count("copy") == 1);
+  CHECK(driver.work.at(driver.work.size() - 2).stream == stream.native());
+  module.kernel("k").launch({.stream = stream, .programmatic = true}, out, baked(5));
+  CHECK(module.kernel("k").variants().at(0).launches == 1);
+
+  // A copy would have another address.
+  load("__constant__ int gain; __global__ void k(const int** out, int a) { out[a] = &gain; }", ptx)
+      .kernel("k")
+      .launch({}, nullptr, baked(5));
+  test::check_has(ran(), {"%ck_shared0"});
+}
+
+TEST_CASE_FIXTURE(Baking, "a kernel of a linked module has variants") {
+  write("other.cu", R"(#include <cstdio>
+    __device__ float total; static __device__ __noinline__ float own(float x) { return x * x + 3; }
+    __device__ float curve(float x, float y) { if (x < 0) printf("other"); total += y; return __expf(y) * own(x) + y; })");
+  const Kernel k = load(R"(#include <cstdio>
+    extern __device__ float total; __device__ float curve(float, float);
+    static __device__ __noinline__ float own(float x) { return x * 2 + 1; }
+    __global__ void k(float* out, float x) { if (x > 9) printf("main"); *out = curve(x, 2) * own(*out) + total * __logf(curve(1, x)); })",
+                        {.link = {"other"}})
+                       .kernel("k");
+  k.launch({}, nullptr, baked(0.5));
+  CHECK(k.variants().at(0).failure == "");
+  CHECK(k.variants().at(0).launches == 1);
 }

@@ -66,12 +66,12 @@ std::vector<double> measure_launches(const fs::path& folder) {
   // The count and the factor are both converted.
   const auto checked = [&] { saxpy.launch({.block = 32}, x.size(), 2.0, x, y); };
   const auto with_vectors = [&] { saxpy.launch({.block = 32}, x.size(), 2.0, vx, vy); };
-  const cukiln::Kernel automatic =
-      cukiln::Loader({.cache_dir = folder / "cache", .specialise = true})
-          .load(folder / "saxpy.cu")
-          .kernel("saxpy");
-  const auto specialised = [&] { automatic.launch({.block = 32}, x.size(), 2.0, x, y); };
-  while (automatic.variants().empty()) specialised();
+  // So short a kernel earns no variant by itself. A handle that was never exposed has no attributes
+  // to copy.
+  const cukiln::Kernel other =
+      cukiln::Loader({.cache_dir = folder / "cache"}).load(folder / "saxpy.cu").kernel("saxpy");
+  const auto specialised = [&] { other.launch({.block = 32}, cukiln::baked(x.size()), 2.0, x, y); };
+  specialised();
   const cukiln::Kernel open =
       loader
           .load(cukiln::Source{.text = "template <class T> __global__ void saxpy(int n, T a, "

@@ -111,10 +111,11 @@ void report(const fs::path& folder) {
   const auto launch = small.own("launch", 3);
   row("launch", "ns", launch[1], launch[0]);
   row("launch, two Vectors", "ns", launch[2], launch[0]);
-  row("launch, specialised", "ns", launch[3], launch[0]);
+  row("launch, of a variant", "ns", launch[3], launch[0]);
   row("launch, deduced", "ns", launch[4], launch[0]);
   std::cout << fmt::format(
-      "| launch, driver doing nothing | {:.1f} ns; {:.1f} with Vectors; {:.1f} specialised; {:.1f} "
+      "| launch, driver doing nothing | {:.1f} ns; {:.1f} with Vectors; {:.1f} of a variant; "
+      "{:.1f} "
       "deduced | "
       "{:.1f} ns | | |\n"
       "| allocations in those launches | {} | | | |\n",
@@ -142,10 +143,8 @@ void report_variants(std::span<const std::string> paths, const fs::path& folder)
   std::vector<Speedups> lists;
   for (const std::string& list : paths.subspan(1))
     lists.push_back(measure_variants(start / list, folder));
-  std::array<char, 128> device{};
-  cukiln::detail::driver().device_name(device.data(), device.size() - 1,
-                                       cukiln::detail::current_device());
-  std::ofstream(start / paths[0]) << draw_chart(lists, device.data());
+  std::ofstream(start / paths[0]) << draw_chart(
+      lists, cukiln::detail::device_name(cukiln::detail::current_device()));
 }
 
 }  // namespace

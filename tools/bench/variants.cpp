@@ -1,141 +1,123 @@
 // Times kernels that specialise by themselves beside nvcc's build of the same file. Each list is a
-// JSON file like kernels/bench/everyday.json; docs/benchmarks.md has the format.
+// JSON file like kernels/bench/everyday.json.
 
 #include "bench.hpp"
-#include "c/tags.hpp"
+#include "described_launch.hpp"
 #include "support/hash.hpp"
 #include "support/text.hpp"
 
-#include <nlohmann/json.hpp>
-
 #include <cmath>
-#include <deque>
+#include <future>
 #include <iostream>
-#include <random>
 #include <thread>
 
 namespace bench {
 namespace {
 
-using Json = nlohmann::json;
+using Stage = cukiln::VariantInfo::Stage;
 
-cukiln::Dim3 dimensions(std::vector<unsigned> sizes) {
-  sizes.resize(3, 1);
-  return {sizes[0], sizes[1], sizes[2]};
-}
+/// Each kernel has a Loader of its own, so that their variants compile side by side.
+struct Subject {
+  Subject(const Json& spec, const cukiln::KernelInfo& info, const cukiln::Module& helpers)
+      : label(spec.value("label", spec.at("name").get<std::string>())),
+        launch(spec, info, helpers) {}
 
-/// One launch, with memory of its own.
-class Trial {
-public:
-  Trial(const Json& spec, const cukiln::KernelInfo& info)
-      : config_{dimensions(spec.at("grid")), dimensions(spec.at("block")),
-                spec.value("shared", std::size_t{0})} {
-    for (const Json& arg : spec.at("args"))
-      args_.push_back(make(arg, info.params.at(args_.size()).type));
-  }
-
-  void launch(const cukiln::Kernel& kernel) const {
-    std::vector<cukiln::detail::Slot> slots(args_.size() + 1);
-    std::vector<void*> params(args_.size() + 1);
-    cukiln::detail::Access::launch(kernel, config_, types_.lower(kernel, args_, slots.data()),
-                                   slots.data(), params.data());
-  }
-
-  /// Of all memory, after one launch on the first values.
-  cukiln::detail::Hash result(const cukiln::Kernel& kernel) {
-    reset();
-    launch(kernel);
-    std::string hashes;
-    for (const auto& [first, buffer] : memory_) {
-      const std::vector<int> now = buffer.download();
-      hashes += cukiln::detail::hash_bytes(
-                    {reinterpret_cast<const char*>(now.data()), now.size() * sizeof(int)})
-                    .hex();
-    }
-    return cukiln::detail::hash_bytes(hashes);
-  }
-
-  /// The median microseconds of each. They take turns.
-  [[nodiscard]] std::vector<double> times(const std::vector<cukiln::Kernel>& kernels) const {
-    constexpr int repeats = 5;
-    std::vector<std::vector<double>> all(kernels.size());
-    cukiln::Event start;
-    cukiln::Event end;
-    for (std::size_t round = 0; round < 21 * kernels.size(); ++round) {
-      const cukiln::Kernel& kernel = kernels[round % kernels.size()];
-      launch(kernel);
-      start.record();
-      for (int i = 0; i < repeats; ++i) launch(kernel);
-      end.record();
-      all[round % kernels.size()].push_back(end.since(start).count() * 1e6 / repeats);
-    }
-    std::vector<double> medians;
-    std::ranges::transform(all, std::back_inserter(medians), median);
-    return medians;
-  }
-
-private:
-  void reset() {
-    for (auto& [first, buffer] : memory_) buffer.upload(first);
-  }
-
-  cukiln_arg make(const Json& arg, const std::string& type) {
-    if (arg.is_number_float()) return cukiln_double(arg);
-    if (arg.is_number()) return cukiln_int(arg);
-    const char* name = names_.emplace_back(type.substr(0, type.find('*'))).c_str();
-    if (arg.is_array()) {
-      const auto& words = structs_.emplace_back(arg.get<std::vector<int>>());
-      return cukiln_value(words.data(), words.size() * sizeof(int), name);
-    }
-    std::vector<int> words(arg.at("count").get<std::size_t>());
-    const unsigned below = arg.value("below", 0U);
-    for (int& word : words)
-      word = below != 0 ? static_cast<int>(random_() % below)
-                        : std::bit_cast<int>(static_cast<float>(random_() % 65536 + 1) / 65536);
-    cukiln::Buffer<int> buffer(words);
-    return cukiln_pointer(memory_.emplace_back(std::move(words), std::move(buffer)).second.data(),
-                          name);
-  }
-
-  cukiln::LaunchConfig config_;
-  std::minstd_rand random_;
-  std::deque<std::string> names_;
-  std::deque<std::vector<int>> structs_;
-  std::deque<std::pair<std::vector<int>, cukiln::Buffer<int>>> memory_;
-  std::vector<cukiln_arg> args_;
-  mutable cukiln::detail::SeenTypes types_;
+  std::string label;
+  /// nvcc's, the plain one, and the one with default settings.
+  std::vector<cukiln::Kernel> kernels;
+  DescribedLaunch launch;
 };
 
-/// Launches until a variant has been timed and kept, or none can be had. Gives the problem.
-std::string await_variant(const Trial& trial, const cukiln::Kernel& kernel) {
-  for (int waited = 0; waited < 12'000; ++waited) {
-    trial.launch(kernel);
-    for (const cukiln::VariantInfo& variant : kernel.variants()) {
-      if (variant.launches > 40 || !variant.failure.empty()) return variant.failure;
-    }
-    std::this_thread::sleep_for(std::chrono::milliseconds(5));
-  }
-  return "no variant came";
-}
-
-struct Files {
-  cukiln::Module reference;
-  cukiln::Module plain;
-  cukiln::Module automatic;
+struct Built {
+  cukiln::CompileOptions options;
+  fs::path cubin;
 };
 
-Files load_three_ways(const fs::path& file, const Json& spec, const fs::path& folder) {
-  const cukiln::CompileOptions options{.flags = spec.value("flags", std::vector<std::string>()),
-                                       .skip_host_code = spec.value("skip_host_code", false)};
-  const cukiln::Loader plain({.cache_dir = folder / "cache", .specialise = false});
-  const fs::path cubin = folder / (cukiln::detail::hash_bytes(file.native()).hex() + ".cubin");
+Built build_both_ways(const Json& spec, const fs::path& folder) {
+  const fs::path file = fs::absolute(spec.at("file").get<std::string>());
+  Built built{{.flags = spec.value("flags", std::vector<std::string>()),
+               .skip_host_code = spec.value("skip_host_code", false)},
+              folder / (cukiln::detail::hash_bytes(file.native()).hex() + ".cubin")};
   std::string command = fmt::format("nvcc -w -cubin -std=c++17 -arch=native {} -o {}",
-                                    shell_word(file.native()), shell_word(cubin.native()));
-  for (const std::string& flag : options.flags) command += ' ' + shell_word(flag);
-  auto module = plain.load_async(file, options);
+                                    shell_word(file.native()), shell_word(built.cubin.native()));
+  for (const std::string& flag : built.options.flags) command += ' ' + shell_word(flag);
+  const cukiln::Loader loader({.cache_dir = folder / "cache"});
+  auto own = loader.compile_async(file, built.options);
   if (std::system(command.c_str()) != 0) throw cukiln::Error("this failed: " + command);
-  return {plain.load(cubin), module.get(),
-          cukiln::Loader({.cache_dir = folder / "cache", .specialise = true}).load(file, options)};
+  own.get();
+  return built;
+}
+
+/// Launches until its first variant has come to `stage`, or for two minutes.
+void run_until(Subject& subject, Stage stage) {
+  const cukiln::Kernel& kernel = subject.kernels.back();
+  for (const auto end = std::chrono::steady_clock::now() + std::chrono::minutes(2);
+       std::chrono::steady_clock::now() < end;) {
+    const std::vector<cukiln::VariantInfo> variants = kernel.variants();
+    for (int i = 0; i < 8; ++i) subject.launch.launch(kernel);
+    cukiln::StreamView().synchronize();
+    if (variants.empty()) continue;
+    if (variants[0].stage >= stage) return;
+    if (variants[0].stage == Stage::compiling)
+      std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    if (variants[0].stage == Stage::waiting) const cukiln::Buffer<char> freed_to_let_it_load(1);
+  }
+}
+
+/// The median microseconds of each kernel. They take turns.
+std::vector<double> times_of(Subject& subject) {
+  constexpr int repeats = 5;
+  const std::size_t count = subject.kernels.size();
+  std::vector<std::vector<double>> all(count);
+  cukiln::Event start;
+  cukiln::Event end;
+  for (std::size_t round = 0; round < 21 * count; ++round) {
+    const cukiln::Kernel& kernel = subject.kernels[round % count];
+    subject.launch.launch(kernel);
+    start.record();
+    for (int i = 0; i < repeats; ++i) subject.launch.launch(kernel);
+    end.record();
+    all[round % count].push_back(end.since(start).count() * 1e6 / repeats);
+  }
+  std::vector<double> medians;
+  std::ranges::transform(all, std::back_inserter(medians), median);
+  return medians;
+}
+
+std::string winner_text(const cukiln::Kernel& kernel) {
+  const std::vector<cukiln::VariantInfo> all = kernel.variants();
+  if (all.empty() || !all[0].failure.empty()) return all.empty() ? "none" : all[0].failure;
+  return fmt::format(
+      "{}{}", all[0].folded.empty() ? "unfolded" : "folded",
+      all[0].register_limit == 0 ? "" : fmt::format(", {} registers", all[0].register_limit));
+}
+
+std::deque<Subject> start_subjects(const Json& files, const fs::path& folder) {
+  std::vector<std::future<Built>> builds;
+  for (const Json& file : files)
+    builds.push_back(std::async(std::launch::async, build_both_ways, file, folder));
+  const cukiln::Loader plain({.cache_dir = folder / "cache", .specialise = false});
+  const cukiln::Module helpers = plain.load(DescribedLaunch::helper_source());
+  std::deque<Subject> subjects;
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    const Built built = builds[i].get();
+    const fs::path file = fs::absolute(files[i].at("file").get<std::string>());
+    for (const Json& one : files[i].at("kernels")) {
+      const std::string name = one.at("name");
+      std::cerr << "starting " << name << std::endl;
+      const std::vector modules{plain.load(built.cubin), plain.load(file, built.options),
+                                cukiln::Loader({.cache_dir = folder / "cache", .specialise = true})
+                                    .load(file, built.options)};
+      const cukiln::KernelInfo info = modules[1].kernel(name).info();
+      Subject& subject = subjects.emplace_back(one, info, helpers);
+      for (const cukiln::Module& module : modules) {
+        subject.launch.set_variables(module);
+        subject.kernels.push_back(module.kernel(name));
+      }
+      run_until(subject, Stage::compiling);
+    }
+  }
+  return subjects;
 }
 
 }  // namespace
@@ -144,32 +126,29 @@ Speedups measure_variants(const fs::path& list, const fs::path& folder) {
   const Json spec = Json::parse(read_text(list));
   Speedups speedups{spec.at("title")};
   fs::current_path(list.parent_path());
+  std::deque<Subject> subjects = start_subjects(spec.at("files"), folder);
   std::cout << fmt::format(
-      "\n| {} | nvcc | Plain | Specialised | Output |\n| --- | --- | --- | --- | --- |\n",
+      "\n| {} | nvcc | Plain | Specialised | Variant | Output |\n| --- | --- | --- | --- | --- | "
+      "--- |\n",
       speedups.title);
   double logs = 0;
-  for (const Json& file : spec.at("files")) {
-    const Files files =
-        load_three_ways(fs::absolute(file.at("file").get<std::string>()), file, folder);
-    for (const Json& one : file.at("kernels")) {
-      const std::string name = one.at("name");
-      const std::vector kernels{files.reference.kernel(name), files.plain.kernel(name),
-                                files.automatic.kernel(name)};
-      Trial trial(one, kernels[1].info());
-      const std::string problem = await_variant(trial, kernels[2]);
-      const bool is_same = trial.result(kernels[0]) == trial.result(kernels[2]);
-      const std::vector<double> times = trial.times(kernels);
-      speedups.kernels.emplace_back(name, times[0] / times[2]);
-      logs += std::log(times[0] / times[2]);
-      std::cout << fmt::format("| `{}` | {:.0f} µs | {:.2f} | {:.2f}{} | {} |", name, times[0],
-                               times[0] / times[1], times[0] / times[2],
-                               problem.empty() ? "" : " (" + problem + ')',
-                               is_same ? "same" : "differs")
-                << std::endl;
-    }
+  for (Subject& subject : subjects) {
+    subject.launch.reset();
+    run_until(subject, Stage::settled);
+    const auto result = [&](std::size_t i) { return subject.launch.result(subject.kernels[i]); };
+    const char* const output = result(1) != result(2)   ? "differs from the plain kernel's"
+                               : result(0) != result(2) ? "differs from nvcc's"
+                                                        : "same";
+    const std::vector<double> times = times_of(subject);
+    speedups.kernels.emplace_back(subject.label, times[0] / times[2]);
+    logs += std::log(times[0] / times[2]);
+    std::cout << fmt::format("| {} | {:.0f} µs | {:.2f} | {:.2f} | {} | {} |", subject.label,
+                             times[0], times[0] / times[1], times[0] / times[2],
+                             winner_text(subject.kernels[2]), output)
+              << std::endl;
   }
   speedups.mean = std::exp(logs / static_cast<double>(speedups.kernels.size()));
-  std::cout << fmt::format("| geometric mean | | | {:.2f} | |\n", speedups.mean);
+  std::cout << fmt::format("| geometric mean | | | {:.2f} | | |\n", speedups.mean);
   return speedups;
 }
 

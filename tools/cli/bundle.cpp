@@ -13,6 +13,7 @@
 #include "support/limits.hpp"
 #include "support/text.hpp"
 #include "variant/guard.hpp"
+#include "variant/race.hpp"
 
 #include <algorithm>
 #include <future>
@@ -185,18 +186,34 @@ private:
   void add_variants(Recipe recipe, const std::string& target, BundledFile& packed) {
     recipe.job.arch = target;
     const auto plain = pipeline_.build(recipe).result.artifact;
-    for (const Folding& folding : pipeline_.known_variants(recipe)) {
+    for (const auto& [folding, form] : used_variants(recipe)) {
       const auto kernel = std::ranges::find(plain->kernels, folding.symbol, &KernelRecord::symbol);
       if (kernel == plain->kernels.end()) continue;
       try {
         [[maybe_unused]] const Guard suits_it(*kernel, folding);
-        add_build({.folding = folding}, pipeline_.build(variant_recipe(recipe, *plain, folding)),
-                  packed);
+        add_build({.folding = folding, .form = form, .variant_of = hash_bytes(plain->image).hex()},
+                  {{pipeline_.variant(recipe, *plain, folding, form), {}}}, packed);
       } catch (const Error& error) {
         std::cerr << fmt::format("a variant of {} for {} is left out: {}\n", kernel->name, target,
                                  error.what());
       }
     }
+  }
+
+  /// Those that were baked, the winners of races, and all that are still in one.
+  std::vector<std::pair<Folding, VariantForm>> used_variants(const Recipe& recipe) {
+    std::vector<std::pair<Folding, VariantForm>> used;
+    const auto add = [&](const Folding& folding, const VariantForm& form) {
+      if (std::ranges::count(used, std::pair(folding, form)) == 0) used.emplace_back(folding, form);
+    };
+    for (const KernelHistory& history : pipeline_.cache().histories(history_key(recipe))) {
+      for (const VariantRecord& record : history.variants) {
+        if (record.problem.empty() && record.race.entrants.empty()) add(record.folding, {});
+        for (const std::size_t i : needed_entrants(record.race))
+          add(record.folding, record.race.entrants[i].form);
+      }
+    }
+    return used;
   }
 
   /// Those of its instances that are a name and the types of arguments.

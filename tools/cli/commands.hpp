@@ -56,10 +56,15 @@ int cache(const std::string& action, const std::string& size);
 int compile(const CompileCommand& command);
 int doctor();
 int tuning(const TuningCommand& command);
+int variants(const std::string& name, bool json);
 int watch(const std::string& file, CompileOptions options);
 
 /// On a command line, a file that is here is the one that is meant, whatever CUKILN_PATH holds.
 std::filesystem::path as_named(const std::string& file);
+/// Whether `name` means that kernel or file. It may leave out template arguments, a folder or
+/// ".cu".
+bool is_named(const std::string& name, const std::string& kernel,
+              const std::filesystem::path& file);
 /// Throws Error.
 void write_file(const std::string& path, std::string_view bytes);
 

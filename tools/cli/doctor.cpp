@@ -43,10 +43,8 @@ std::string gpus() {
   std::vector<std::string> lines;
   for (int i = 0; i < count; ++i) {
     int device = 0;
-    std::array<char, 256> name{};
     check(driver().device_get(&device, i), "finding a GPU");
-    check(driver().device_name(name.data(), name.size(), device), "naming a GPU");
-    lines.push_back(fmt::format("{}: {} ({})", i, name.data(), device_arch(device)));
+    lines.push_back(fmt::format("{}: {} ({})", i, device_name(device), device_arch(device)));
   }
   return join(lines, "; ");
 }

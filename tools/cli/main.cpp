@@ -129,6 +129,12 @@ int run(int argc, char** argv) {
   forget->add_option("NAME", tuned.name, "A kernel or a file");
   forget->add_flag("--all", tuned.all, "All that this cache has");
 
+  std::string specialised;
+  CLI::App* variants = app.add_subcommand(
+      "variants", "Show what the kernels that programs have run gained, or why they did not");
+  variants->add_option("NAME", specialised, "Only for this kernel or file");
+  variants->add_flag("--json", command.json, "Print one JSON object for each kernel");
+
   std::string watched;
   CLI::App* watch = app.add_subcommand(
       "watch", "Compile a file at each save, and show its diagnostics, registers and spills");
@@ -149,6 +155,7 @@ int run(int argc, char** argv) {
   if (*cache) return cli::cache(cache->get_subcommands().at(0)->get_name(), size);
   tuned.forgets = forget->parsed();
   if (*tuning) return cli::tuning(tuned);
+  if (*variants) return cli::variants(specialised, command.json);
   if (*watch) return cli::watch(watched, command.options);
   if (*bindings) return cli::bindings(bound);
   return *compile ? cli::compile(command) : cli::doctor();

@@ -15,13 +15,6 @@ namespace {
 namespace tune = detail::tuning;
 using Row = nlohmann::ordered_json;
 
-/// Of that kernel or file, which may leave out template arguments, a folder or ".cu".
-bool is_named(const tune::ResultKey& family, const std::string& name) {
-  const std::string file = std::filesystem::path(name).filename();
-  return family.kernel == name || family.kernel.substr(0, family.kernel.find('<')) == name ||
-         family.file == file || family.file == file + ".cu";
-}
-
 std::string date_text(std::int64_t seconds) {
   const std::time_t date = seconds;
   std::ostringstream text;
@@ -97,6 +90,13 @@ void print_table(const tune::Record& record, std::span<const tune::TrialRecord> 
 
 }  // namespace
 
+bool is_named(const std::string& name, const std::string& kernel,
+              const std::filesystem::path& file) {
+  const std::string wanted = std::filesystem::path(name).filename();
+  return kernel == name || kernel.substr(0, kernel.find('<')) == name ||
+         file.filename() == wanted || file.filename() == wanted + ".cu";
+}
+
 int tuning(const TuningCommand& command) {
   const detail::CacheSettings settings;
   if (settings.folder.empty()) throw SetupError("HOME is not set: set CUKILN_CACHE_DIR");
@@ -106,7 +106,9 @@ int tuning(const TuningCommand& command) {
   tune::ResultStore shelf(cache);
   auto records = shelf.all();
   if (!command.name.empty()) {
-    std::erase_if(records, [&](const auto& one) { return !is_named(one.family, command.name); });
+    std::erase_if(records, [&](const auto& one) {
+      return !is_named(command.name, one.family.kernel, one.family.file);
+    });
     if (records.empty())
       throw NotFoundError(fmt::format("{} has no results for {}", settings.folder, command.name));
   }

@@ -14,10 +14,10 @@ Mirror& mirror_of(const Slot& slot) {
 
 BoundCall::BoundCall(ModuleState& module, const std::string& name, const TunedArguments& arguments,
                      std::optional<StreamView> stream)
-    : generation(module.generation()),
+    : generation(module.hold()),
       named(module.kernel(name, nullptr)),
       chosen(named.settled(arguments.types)),
-      code(generation.artifact({generation.home().device, chosen.instance()})),
+      code(generation->artifact({generation->home().device, chosen.instance()})),
       types(arguments.types.types),
       given(arguments.slots, arguments.slots + count_types(types)),
       arguments_(arguments),
@@ -82,14 +82,10 @@ std::shared_ptr<const Artifact> BoundCall::variant(const Dim3& block,
   std::vector<void*> params;
   for (const std::string& value : values) params.push_back(const_cast<char*>(value.data()));
   params.push_back(const_cast<unsigned*>(&block.x));
-  Folding folding = requested_folding(kernel(), plan.baked, params.data());
-  folding.symbol = kernel().symbol;
-  for (const auto& [expression, symbol] : code->instances) {
-    if (symbol == folding.symbol) folding.instance = expression;
-  }
-  Recipe recipe = variant_recipe(generation.recipe_for(generation.home()), *code, folding);
+  Recipe recipe = generation->recipe_for(generation->home());
   recipe.job.stop = stop;
-  return generation.build(recipe)->result.artifact;
+  return generation->pipeline().variant(recipe, *code,
+                                        requested_folding(kernel(), plan.baked, params.data()), {});
 }
 
 std::vector<std::string> BoundCall::spelling() const {

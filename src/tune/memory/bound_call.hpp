@@ -32,7 +32,7 @@ public:
   /// As Record::call.
   [[nodiscard]] std::vector<std::string> spelling() const;
 
-  Generation& generation;
+  const Hold generation;
   KernelState& named;
   const KernelState& chosen;
   const std::shared_ptr<const Artifact> code;

@@ -9,27 +9,25 @@
 namespace cukiln::detail::tuning {
 
 LoadedCandidate::LoadedCandidate(Check check, const Copies& copies, StreamView stream)
-    : check_(std::move(check)), config_(read_at<LaunchConfig>(check_.config, 0)) {
+    : check_(std::move(check)),
+      config_(read_at<LaunchConfig>(check_.config, 0)),
+      module_(load_module(check_.plain, check_.plain.kernels.at(0).name)),
+      function_(module_.get<CUmod_st>(), check_.plain.image, check_.plain.kernels[0].symbol,
+                check_.plain.kernels[0]) {
   config_.stream = stream;
-  load(check_.plain);
-  shape_ = function_->prepare(config_);
-  const KernelAttributes plain = function_->attributes();
+  shape_ = function_.prepare(config_);
+  const KernelAttributes plain = function_.attributes();
   description_.block = {shape_.block.x, shape_.block.y, shape_.block.z};
   description_.trial.registers = static_cast<std::uint32_t>(plain.registers);
   description_.trial.local_bytes = plain.local_bytes;
 
-  bool is_variant = check_.variant_block == description_.block;
-  if (is_variant) {
-    load(check_.variant);
+  set_variables(check_.plain);
+  if (check_.variant_block == description_.block) {
+    variant_.emplace(check_.variant, check_.plain.kernels[0],
+                     [&](const std::string& symbol) { return global(symbol).start; });
     // As in the program, the plain kernel runs where its variant does not fit.
-    const KernelAttributes& own = function_->attributes();
-    is_variant = own.static_shared_bytes <= plain.static_shared_bytes &&
-                 static_cast<unsigned>(own.max_block_threads) >=
-                     shape_.block.x * shape_.block.y * shape_.block.z;
-    if (!is_variant) load(check_.plain);
-    function_->make_room(config_);
+    if (!variant_->obstacle(function_, shape_.block).empty()) variant_.reset();
   }
-  set_variables(is_variant ? check_.variant : check_.plain);
 
   for (const auto [param, offset] : check_.pointers) {
     const Address here = copies.of(read_at<Address>(check_.params[param], offset));
@@ -38,30 +36,26 @@ LoadedCandidate::LoadedCandidate(Check check, const Copies& copies, StreamView s
   for (std::string& param : check_.params) params_.push_back(param.data());
 }
 
-void LoadedCandidate::load(const Artifact& code) {
-  const KernelRecord& kernel = code.kernels.at(0);
-  module_ = load_module(code, kernel.name);
-  function_ =
-      std::make_unique<Function>(module_.get<CUmod_st>(), code.image, kernel.symbol, kernel);
-}
-
 /// Empty where the assembler has dropped it.
 Allocation LoadedCandidate::global(const std::string& symbol) const {
-  Allocation found;
-  const int result =
-      driver().module_global(&found.start, &found.size, module_.get<CUmod_st>(), symbol.c_str());
-  if (result != cu::error_not_found) check(result, "finding the variable " + symbol);
-  return found;
+  if (const auto own = left_out_.find(symbol); own != left_out_.end()) return own->second.first;
+  const GlobalPlace found = find_global(module_, symbol);
+  return {found.start, found.bytes};
 }
 
 void LoadedCandidate::set_variables(const Artifact& code) {
   CUstream_st* const stream = config_.stream.native();
-  // A variant or a late instance has no other module to share with here, and so uses its own.
+  // A late instance has no other module to share with here, and so uses its own.
+  for (const VariableRecord& record : code.variables) {
+    if (!code.shared.contains(record.symbol) || global(record.symbol).size != 0) continue;
+    Resource memory = allocate(record.size, 1);
+    const Address start = address_of(memory.get<void>());
+    check(driver().fill_8(start, 0, record.size, stream), "clearing memory");
+    left_out_.try_emplace(record.symbol, Allocation{start, record.size}, std::move(memory));
+  }
   std::vector<Address> table;
   for (const auto& shared : code.shared) table.push_back(global(shared.first).start);
-  if (!table.empty())
-    upload({device_ptr<void>(global(shared_table).start), table.size(), sizeof(Address)},
-           table.data(), table.size(), stream);
+  fill_shared_table(module_, table);
 
   for (const VariableRecord& record : code.variables) {
     const auto copy = std::ranges::find(check_.variables, record.name, &VariableCopy::name);

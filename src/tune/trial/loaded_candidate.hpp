@@ -1,6 +1,6 @@
 #pragma once
 
-#include "launch/function.hpp"
+#include "launch/loaded_variant.hpp"
 #include "tune/trial/copies.hpp"
 
 namespace cukiln::detail::tuning {
@@ -20,7 +20,10 @@ public:
   LoadedCandidate(const LoadedCandidate&) = delete;
   LoadedCandidate& operator=(const LoadedCandidate&) = delete;
 
-  void launch() { function_->launch(shape_, config_, params_.data()); }
+  void launch() {
+    if (variant_) return variant_->launch(shape_, config_, params_.data());
+    function_.launch(shape_, config_, params_.data());
+  }
 
   [[nodiscard]] bool only_writes(const Segment& segment) const {
     return std::ranges::count(check_.write_only, segment.address) != 0;
@@ -30,16 +33,18 @@ public:
   [[nodiscard]] const TrialReply& description() const { return description_; }
 
 private:
-  void load(const Artifact& code);
   [[nodiscard]] Allocation global(const std::string& symbol) const;
   void set_variables(const Artifact& code);
 
   Check check_;
   LaunchConfig config_;
   Resource module_;
-  std::unique_ptr<Function> function_;
+  Function function_;
+  std::optional<LoadedVariant> variant_;
   Function::Shape shape_;
   std::vector<void*> params_;
+  /// The large variables that its image leaves to another module. They start as zeros.
+  std::map<std::string, std::pair<Allocation, Resource>> left_out_;
   std::vector<Variable> variables_;
   TrialReply description_;
 };

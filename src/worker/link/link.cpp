@@ -94,9 +94,12 @@ Artifact link(const Job& job, const LinkTask& given) {
   describe_survivors(task, &Artifact::variables, linked);
   drop_unlisted_variables(task, linked);
   linked.shapes = {};
+  linked.assembly.clear();
   std::set<Habit> habits;
   for (const LinkTask::Object& object : task.objects) {
     linked.shapes.merge(object.artifact.shapes);
+    for (const Assembly& part : object.artifact.assembly)
+      linked.assembly.push_back({part.ptx, object.artifact.image});
     for (const KernelRecord& kernel : object.artifact.kernels)
       habits.insert(kernel.habits.begin(), kernel.habits.end());
   }

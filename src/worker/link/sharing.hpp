@@ -1,7 +1,4 @@
-// A variant or a late instance is a module of its own, and so has its own copy of each variable.
-// To use the first module's instead, its PTX takes their addresses from a table that is filled when
-// it is loaded. The compiler does the same for any variable, so this costs nothing, but for
-// constant memory: each module has its own bank, and another's can only be read as global memory.
+// A variant or a late instance is a module of its own, and yet must use the variables of the first.
 #pragma once
 
 #include "image/ptx.hpp"
@@ -9,10 +6,17 @@
 
 namespace cukiln::detail {
 
-/// Makes `artifact`, which is from `ptx`, share the mutable variables that those of its kernels
-/// reach. With `has_mutable_members`, const objects count too.
-/// Throws CompileError if a variant would be slower or wrong for it, and SetupError.
-void share_variables(const Job& job, const Ptx& ptx, const std::set<std::string_view>& kernels,
-                     bool has_mutable_members, Artifact& artifact);
+/// Gives PTX with the artifact's instances alone, which reach the variables through `shared_table`,
+/// and sets Artifact::shared. An instance may be the first to have a variable, so it keeps its own
+/// of all but the module's `large_variables`.
+std::string share_with_module(const Ptx& ptx, std::span<const std::string> large_variables,
+                              Artifact& artifact);
+
+/// The same for a variant, which finds every variable where its plain kernel does. With
+/// `copies_constants` it also sets Artifact::copied, unless the code can see the address of one.
+std::string share_with_plain(const Ptx& ptx, bool copies_constants, Artifact& artifact);
+
+/// Whether the kernels call through pointers, or take the address of a function.
+bool uses_function_addresses(const Ptx& ptx, const std::set<std::string_view>& kernels);
 
 }  // namespace cukiln::detail

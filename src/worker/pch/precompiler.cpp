@@ -31,8 +31,7 @@ void Precompiler::begin(bool has_followers) {
 bool Precompiler::prepare(const Nvrtc& nvrtc, Unit& unit) {
   const Job& job = unit.job();
   const std::vector<std::string_view> prefixes = Precompiled::prefixes_of(job.source);
-  // For a variant, a header would hold a kernel of its files as it is.
-  if (!nvrtc.has_precompiled_headers() || prefixes.empty() || job.folding() ||
+  if (!nvrtc.has_precompiled_headers() || prefixes.empty() ||
       job.settings.has(&CompileOptions::skip_host_code))
     return false;
 

@@ -132,7 +132,6 @@ private:
 std::vector<std::string> MemberProbe::after(std::vector<std::string> probes, const Unit& unit) {
   probes_.clear();
   // A variant is launched only in place of a kernel that has been checked.
-  if (unit.job().folding()) return probes;
   std::vector<std::string> hints = probes;
   for (const std::string& flag : unit.job().settings.flags) {
     if (flag.starts_with("-D")) hints.push_back(flag);

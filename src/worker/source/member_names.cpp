@@ -13,17 +13,17 @@
 namespace cukiln::detail {
 namespace {
 
-using Statement = std::span<const Token>;
+using MemberTokens = std::span<const Token>;
 
 bool is_name(const Token& token) { return token.kind == Token::Kind::name; }
 
-bool has_any(Statement tokens, std::string_view words) {
+bool has_any(MemberTokens tokens, std::string_view words) {
   return std::ranges::any_of(
       tokens, [&](const Token& token) { return is_name(token) && is_among(token.text, words); });
 }
 
 /// Where the bracket that opens at `at` closes, or the last token.
-std::size_t closer(Statement tokens, std::size_t at, std::string_view open,
+std::size_t closer(MemberTokens tokens, std::size_t at, std::string_view open,
                    std::string_view close) {
   for (int depth = 0; at + 1 < tokens.size(); ++at) {
     depth += static_cast<int>(tokens[at] == open) - static_cast<int>(tokens[at] == close);
@@ -33,7 +33,7 @@ std::size_t closer(Statement tokens, std::size_t at, std::string_view open,
 }
 
 /// What follows `struct`, `class` or `union`, if `head` opens a class. Otherwise nothing.
-Statement after_class_key(Statement head) {
+MemberTokens after_class_key(MemberTokens head) {
   for (std::size_t i = 0; i < head.size(); ++i) {
     if (head[i] == "(") i = closer(head, i, "(", ")");
     if (head[i] == "template" && i + 1 < head.size()) i = closer(head, i + 1, "<", ">");
@@ -44,7 +44,7 @@ Statement after_class_key(Statement head) {
 }
 
 /// Empty unless it is beyond doubt. `head` is from after_class_key.
-std::string_view tag_of(Statement head) {
+std::string_view tag_of(MemberTokens head) {
   std::size_t end = 0;
   while (end + 1 < head.size() && head[end] != ":" && head[end] != "<" && head[end] != "final")
     ++end;
@@ -65,13 +65,13 @@ struct Definition {
   bool has_class = false;
   bool is_reached = false;
 
-  void mention(Statement tokens) {
+  void mention(MemberTokens tokens) {
     for (const Token& token : tokens) {
       if (is_name(token)) mentions.push_back(token.text);
     }
   }
   /// `is_loose`: they may be a macro's arguments, so what is in parentheses counts.
-  void declare(Statement tokens, MemberNames& group, bool is_loose) {
+  void declare(MemberTokens tokens, MemberNames& group, bool is_loose) {
     mention(tokens);
     for (std::size_t i = 1; i + 1 < tokens.size(); ++i) {
       if (is_name(tokens[i]) && is_among(tokens[i - 1].text, "( ,") &&
@@ -110,7 +110,7 @@ public:
         at = closer(tokens, at, "(", ")");
         if (!is_macro) continue;
         // What it stands for may need no semicolon, or be the start of what follows.
-        const Statement call(&tokens[start], at + 1 - start);
+        const MemberTokens call(&tokens[start], at + 1 - start);
         Definition& owner = scopes_.back().outermost ? *scopes_.back().outermost : roots_;
         owner.declare(call, owner.members.front(), true);
       } else if (tokens[at] == ";" || tokens[at] == "{" || tokens[at] == "}") {
@@ -183,8 +183,8 @@ private:
     return names;
   }
 
-  static void add_affixes(Definition& macro, Statement tokens) {
-    const Statement parameters = tokens.first(closer(tokens, 0, "(", ")"));
+  static void add_affixes(Definition& macro, MemberTokens tokens) {
+    const MemberTokens parameters = tokens.first(closer(tokens, 0, "(", ")"));
     const auto is_parameter = [&](const Token& token) {
       return std::ranges::count(parameters, token.text, &Token::text) != 0;
     };
@@ -207,18 +207,18 @@ private:
     Definition& macro = definitions_.emplace_back();
     give_name(tokens[2], macro);
     macros_.push_back(tokens[2].text);
-    macro.declare(Statement(tokens).subspan(3), macro.members.front(), true);
+    macro.declare(MemberTokens(tokens).subspan(3), macro.members.front(), true);
     macro.has_class = has_any(tokens, "struct class union");
-    if (tokens[3] == "(") add_affixes(macro, Statement(tokens).subspan(3));
+    if (tokens[3] == "(") add_affixes(macro, MemberTokens(tokens).subspan(3));
   }
 
   /// False if it opens braces that are of no interest.
-  bool add_statement(Statement tokens) {
+  bool add_statement(MemberTokens tokens) {
     Definition* const scope = scopes_.back().outermost;
     Definition* const closed = std::exchange(closed_, nullptr);
     const bool opens = tokens.back() == "{";
     const bool is_kernel = has_any(tokens, "__global__");
-    const Statement head = opens && !is_kernel ? after_class_key(tokens) : Statement();
+    const MemberTokens head = opens && !is_kernel ? after_class_key(tokens) : MemberTokens();
     const bool is_alias = has_any(tokens, "typedef using");
 
     if (scope) scope->declare(tokens, *scopes_.back().members, false);
@@ -245,7 +245,7 @@ private:
   }
 
   /// Whether it may declare a kernel or a device variable, perhaps through a macro.
-  static bool is_root(Statement tokens, bool defines_type) {
+  static bool is_root(MemberTokens tokens, bool defines_type) {
     if (defines_type) return has_any(tokens, "__device__ __constant__ __managed__");
     const bool is_function = tokens.back() == "{" &&
                              std::ranges::count(tokens, "(", &Token::text) != 0 &&
@@ -253,7 +253,7 @@ private:
     return !is_function || !has_any(tokens, "__device__ __host__");
   }
 
-  Definition& add_class(Statement tokens, Statement head) {
+  Definition& add_class(MemberTokens tokens, MemberTokens head) {
     Definition& record = definitions_.emplace_back();
     record.has_class = true;
     record.mention(tokens);
@@ -263,7 +263,7 @@ private:
   }
 
   /// `closed` is the class that the statement goes on from, if any.
-  void add_aliases(Statement tokens, Definition* closed) {
+  void add_aliases(MemberTokens tokens, Definition* closed) {
     Definition& alias = closed ? *closed : definitions_.emplace_back();
     alias.mention(tokens);
     for (std::size_t i = 0; i + 1 < tokens.size(); ++i) {

@@ -6,7 +6,7 @@
 #include "worker/compiler/messages.hpp"
 #include "worker/dialect/stand_ins.hpp"
 #include "worker/files/adapt.hpp"
-#include "worker/specialise/statics.hpp"
+#include "worker/instance/statics.hpp"
 
 #include <algorithm>
 
@@ -30,8 +30,6 @@ Unit::Unit(const Nvrtc& nvrtc, const Job& job)
     const std::string path = SourcePath::in_memory(name).path();
     memory_files_[path] = with_patches('/' + name, as_text(name, text));
   }
-  if (job.folding())
-    injector_ = std::make_unique<Injector>(std::get<CompileTask>(job.task), target_);
   if (is_call(job.expression())) caller_ = std::make_unique<Caller>(job.expression());
   if (!job.settings.has(&CompileOptions::skip_host_code)) return;
   skipper_ = make_skipper();
@@ -47,7 +45,6 @@ std::string_view Unit::translate(const std::string& path, std::string_view text)
   if (origin == Origin::stand_in) return text;
   if (origin == Origin::toolkit) return translator_.serve_toolkit(path, below_root(path), text);
   text = translator_.serve(path, text, origin == Origin::installed);
-  if (injector_) text = injector_->serve(path, text);
   std::optional<std::string> edited = edit(path, text);
   if (!edited) return text;
   // The compiler may still be reading it.
@@ -101,7 +98,6 @@ std::optional<std::string_view> Unit::virtual_file(std::string_view path) {
     return found->second;
   }
   if (path == path_) return source_;
-  if (injector_ && path == folding_header) return injector_->header();
   if (path.starts_with(end_of_library)) return "\n";
   if (path != fmt::format("{}/{}", header_folder, slots_header))
     return translator_.virtual_file(path);
@@ -127,7 +123,6 @@ std::vector<std::string> Unit::flags() const {
     if (!job_.settings.has(&CompileOptions::nvcc_defaults))
       flags.emplace_back("--device-as-default-execution-space");
   }
-  if (injector_) flags.push_back(fmt::format("--pre-include={}", folding_header));
   if (job_.settings.relocatable) flags.emplace_back("--relocatable-device-code=true");
   flags.push_back("--gpu-architecture=" + target_);
   std::ranges::move(translator_.flags(), std::back_inserter(flags));

@@ -7,9 +7,8 @@
 #include "worker/files/origins.hpp"
 #include "worker/files/tracked_files.hpp"
 #include "worker/host_code/skipper.hpp"
+#include "worker/instance/caller.hpp"
 #include "worker/source/scan.hpp"
-#include "worker/specialise/caller.hpp"
-#include "worker/specialise/injector.hpp"
 
 #include <algorithm>
 #include <functional>
@@ -69,7 +68,6 @@ public:
   /// Null unless the job skips host code.
   [[nodiscard]] Skipper* skipper() const { return skipper_.get(); }
   /// Null unless the job is for a variant.
-  [[nodiscard]] const Injector* injector() const { return injector_.get(); }
   /// Null unless the job is for a call.
   [[nodiscard]] Caller* caller() const { return caller_.get(); }
   /// Whether the job needs one of them edited, so that a header precompiled from them will not do.
@@ -98,7 +96,6 @@ private:
   Translator translator_;
   TrackedFiles tracked_;
   std::unique_ptr<Skipper> skipper_;
-  std::unique_ptr<Injector> injector_;
   std::unique_ptr<Caller> caller_;
   std::map<std::string, std::string> edited_;
   bool settled_ = false;

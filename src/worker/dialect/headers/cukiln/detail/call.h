@@ -1,4 +1,4 @@
-// For worker/specialise/caller.hpp. This follows the user's source, and must be C++11.
+// For worker/instance/caller.hpp. This follows the user's source, and must be C++11.
 namespace cukiln { template <class> class View; }
 template <class...> struct __ck_list {};
 template <class _Type> using __ck_same = _Type;

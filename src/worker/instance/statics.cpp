@@ -1,4 +1,4 @@
-#include "worker/specialise/statics.hpp"
+#include "worker/instance/statics.hpp"
 
 #include "support/text.hpp"
 #include "worker/source/edits.hpp"

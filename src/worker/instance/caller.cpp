@@ -1,4 +1,4 @@
-#include "worker/specialise/caller.hpp"
+#include "worker/instance/caller.hpp"
 
 #include "model/call.hpp"
 #include "model/type_name.hpp"

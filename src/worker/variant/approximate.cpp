@@ -1,0 +1,146 @@
+#include "worker/variant/approximate.hpp"
+
+#include "image/ptx.hpp"
+#include "support/text.hpp"
+#include "worker/source/edits.hpp"
+#include "worker/variant/body.hpp"
+
+namespace cukiln::detail {
+namespace {
+
+/// A number that is out of range may also become another integer.
+bool is_approximate(const Statement& one) {
+  return one.has_result() &&
+         (one.has("approx full") || (one.is("cvt") && one.has("rni rzi rmi rpi") &&
+                                     one.has("s8 s16 s32 s64 u8 u16 u32 u64")));
+}
+
+/// Calls `visit` with each register that such an instruction reads, or a function that has one.
+std::string edit_operands(std::string_view text, const auto& visit) {
+  const Ptx ptx(text);
+  const PtxItem* const kernel = &only_kernel(ptx);
+  bool calls_count = false;
+  for (const std::size_t i :
+       ptx.reachable({static_cast<std::size_t>(kernel - ptx.items().data())})) {
+    const PtxItem& item = ptx.items()[i];
+    calls_count |= item.kind == PtxItem::Kind::function &&
+                   std::ranges::any_of(statements_of(item.body), is_approximate);
+  }
+  const Body body(kernel->body);
+  Edits edits(text);
+  const auto each = visit(body, edits);
+  for (const Statement& one : body.code()) {
+    if (!is_approximate(one) && !(calls_count && one.is("st") && one.has("param"))) continue;
+    for (const std::string_view name : inputs_of(one)) {
+      if (!body.writers(name).empty()) each(one, name);
+    }
+  }
+  return edits.apply();
+}
+
+/// In bits, by the last declaration before `use`.
+unsigned register_size(const Body& body, const Statement& use, std::string_view name) {
+  const std::string_view stem = name.substr(0, name.find_last_not_of("0123456789") + 1);
+  unsigned bits = 0;
+  for (const Statement* one = body.code().data(); one != &use; ++one) {
+    if (!one->opcode.starts_with(".reg") || !contains(one->text, stem)) continue;
+    const auto names = names_in(one->text);
+    if (std::ranges::count(names, name) == 0 && !(contains(one->text, "<") && names.back() == stem))
+      continue;
+    bits = bits_of(split(names.at(contains(names[0], ".") ? 0 : 1), '.').back());
+  }
+  return bits;
+}
+
+std::string hiding(std::string_view name, unsigned bits) {
+  return fmt::format(
+      "{{.reg .b32 %ck_size; .reg .b{0} %ck_zero; mov.u32 %ck_size, %dynamic_smem_size; shr.u32 "
+      "%ck_size, %ck_size, 31; "
+      "cvt.u{0}.u32 %ck_zero, %ck_size; or.b{0} {1}, {1}, %ck_zero;}}\n",
+      bits, name);
+}
+
+/// `one` stores an argument, or loads a result.
+void hide_passed(const Body& body, const Statement& one, Edits& edits) {
+  const bool loads = one.is("ld");
+  std::string_view values = one.operands.at(loads ? 0 : 1);
+  if (values.starts_with('{')) values = values.substr(1, values.size() - 2);
+  for (const std::string_view part : split(values, ',')) {
+    const std::string_view value = trim(part);
+    if (loads) {
+      edits.insert_after({one.text.data(), one.text.size() + 1},
+                         hiding(value, register_size(body, one, value)));
+    } else if (!body.writers(value).empty()) {
+      edits.insert_before(one.text, hiding(value, register_size(body, one, value)));
+    } else if (literal_value(value)) {
+      const std::string name = fmt::format("%ck_passed{}", edits.count());
+      const unsigned bits = std::max(bits_of(one.type()), 16U);
+      edits.insert_before(one.text, fmt::format(".reg .b{0} {1}; mov.b{0} {1}, {2};\n{3}", bits,
+                                                name, value, hiding(name, bits)));
+      edits.replace(value, name);
+    }
+  }
+}
+
+}  // namespace
+
+bool has_approximations(std::string_view ptx) {
+  return std::ranges::any_of(Ptx(ptx).items(), [](const PtxItem& item) {
+    return std::ranges::any_of(statements_of(item.body), is_approximate);
+  });
+}
+
+std::string with_hidden_calls(std::string_view text) {
+  const Ptx ptx(text);
+  const auto is_external = [&](std::string_view name) {
+    return std::ranges::any_of(
+        ptx.items(), [&](const PtxItem& item) { return item.external && item.name == name; });
+  };
+  Edits edits(text);
+  for (const PtxItem& item : ptx.items()) {
+    if (item.body.empty()) continue;
+    const Body body(item.body);
+    const std::vector<Statement>& code = body.code();
+    for (auto call = code.begin(); call != code.end(); ++call) {
+      if (!call->is("call") || std::ranges::none_of(call->operands, is_external)) continue;
+      // A call has a block to itself, with its arguments and its result.
+      const auto start = std::ranges::find(std::make_reverse_iterator(call), code.rend(),
+                                           Statement::Kind::open, &Statement::kind)
+                             .base();
+      for (auto one = start; one != code.end() && one->kind != Statement::Kind::close; ++one) {
+        if (one->is("ld st") && one->has("param")) hide_passed(body, *one, edits);
+      }
+    }
+  }
+  return edits.apply();
+}
+
+std::string with_literal_operands(std::string_view ptx) {
+  return edit_operands(ptx, [](const Body& body, Edits& edits) {
+    return [&, varying = body.possible_variables()](const Statement& one, std::string_view name) {
+      if (varying.contains(name)) return;
+      const Statement* const writer = body.origin(name);
+      if (!writer || !writer->is("mov") || !literal_value(writer->operands.back()))
+        no_variant(fmt::format("ptxas may compute its {} of constants otherwise than the device",
+                               one.opcode));
+      const unsigned bits = bits_of(one.type());
+      const std::uint64_t value = literal_value(writer->operands.back()).value();
+      edits.replace(name,
+                    one.type() == "f32" ? fmt::format("0f{:08X}", static_cast<std::uint32_t>(value))
+                    : one.type() == "f64"
+                        ? fmt::format("0d{:016X}", value)
+                        : std::to_string(bits < 64 ? value % (std::uint64_t{1} << bits) : value));
+    };
+  });
+}
+
+std::string with_hidden_operands(std::string_view ptx) {
+  return edit_operands(ptx, [](const Body& body, Edits& edits) {
+    return [&, known = body.possible_constants()](const Statement& one, std::string_view name) {
+      if (!known.contains(name)) return;
+      edits.insert_before(one.text, hiding(name, register_size(body, one, name)));
+    };
+  });
+}
+
+}  // namespace cukiln::detail

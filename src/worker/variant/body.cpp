@@ -1,0 +1,127 @@
+#include "worker/variant/body.hpp"
+
+#include <cukiln/error.hpp>
+
+#include "support/text.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <utility>
+
+namespace cukiln::detail {
+
+void no_variant(const std::string& why) { throw CompileError(why); }
+
+const PtxItem& only_kernel(const Ptx& ptx) {
+  const auto kernel = std::ranges::find(ptx.items(), PtxItem::Kind::entry, &PtxItem::kind);
+  if (kernel == ptx.items().end() || kernel->body.empty()) no_variant("its PTX has no kernel");
+  return *kernel;
+}
+
+unsigned bits_of(std::string_view type) {
+  if (type == "pred") return 1;
+  if (type.starts_with("bf")) type.remove_prefix(1);
+  if (type.size() < 2 || !contains("bsuf", type.substr(0, 1))) return 0;
+  return static_cast<unsigned>(leading_number(type.substr(1))) * (type.ends_with("x2") ? 2 : 1);
+}
+
+std::optional<std::uint64_t> literal_value(std::string_view operand) {
+  const bool is_negative = operand.starts_with('-');
+  operand.remove_prefix(is_negative ? 1 : 0);
+  const bool has_prefix = operand.size() > 1 && operand[0] == '0' && operand[1] != 'U';
+  if (has_prefix && !contains(is_negative ? "xX" : "xXfFdD", operand.substr(1, 1)))
+    return std::nullopt;
+  operand.remove_prefix(has_prefix ? 2 : 0);
+  operand.remove_suffix(operand.ends_with('U') ? 1 : 0);
+  std::uint64_t value = 0;
+  const auto [end, error] =
+      std::from_chars(operand.begin(), operand.end(), value, has_prefix ? 16 : 10);
+  if (error != std::errc() || end != operand.end()) return std::nullopt;
+  return is_negative ? 0 - value : value;
+}
+
+std::vector<std::string> declared_by(const Statement& directive) {
+  constexpr std::size_t most = 1 << 20;
+  std::vector<std::string> names;
+  for (std::string_view operand : directive.operands) {
+    const std::string_view count = operand.substr(std::min(operand.find('<'), operand.size()));
+    operand = trim(operand.substr(0, operand.find_first_of("<[")));
+    const std::string name(operand.substr(operand.find_last_of(" \t\r\n") + 1));
+    if (count.empty()) names.push_back(name);
+    for (std::size_t i = 0;
+         !count.empty() && i < std::min<std::size_t>(leading_number(count.substr(1)), most); ++i)
+      names.push_back(name + std::to_string(i));
+  }
+  return names;
+}
+
+std::vector<std::string_view> inputs_of(const Statement& one) {
+  std::vector<std::string_view> all;
+  for (std::size_t i = one.has_result() ? 1 : 0; i < one.operands.size(); ++i)
+    std::ranges::copy(names_in(one.operands[i]), std::back_inserter(all));
+  return all;
+}
+
+Body::Body(std::string_view text) : code_(statements_of(text.substr(1, text.size() - 2))) {
+  for (const Statement& one : code_) {
+    if (!one.has_result()) continue;
+    for (const std::string_view name : names_in(one.operands[0])) writers_[name].push_back(&one);
+  }
+}
+
+std::span<const Statement* const> Body::writers(std::string_view name) const {
+  const auto known = writers_.find(name);
+  return known == writers_.end() ? std::span<const Statement* const>() : known->second;
+}
+
+const Statement* Body::only_writer(std::string_view name) const {
+  const auto all = writers(name);
+  return all.size() == 1 && all[0]->guard.empty() && all[0]->operands[0] == name ? all[0] : nullptr;
+}
+
+const Statement* Body::origin(std::string_view name) const {
+  constexpr int most_copies = 16;
+  const Statement* writer = only_writer(name);
+  for (int i = 0; i < most_copies && writer && writer->is("mov") && writer->operands.size() == 2 &&
+                  only_writer(writer->operands[1]);
+       ++i)
+    writer = only_writer(writer->operands[1]);
+  return writer;
+}
+
+/// The least set that has the results of every statement that `yields` a member, given the set.
+std::set<std::string_view> Body::spread(const auto& yields) const {
+  std::set<std::string_view> found;
+  for (std::size_t before = ~std::size_t{0}; std::exchange(before, found.size()) != found.size();) {
+    for (const Statement& one : code_) {
+      if (!one.has_result() || !yields(one, found)) continue;
+      for (const std::string_view name : names_in(one.operands[0])) found.insert(name);
+    }
+  }
+  return found;
+}
+
+std::set<std::string_view> Body::possible_constants() const {
+  return spread([](const Statement& one, const std::set<std::string_view>& known) {
+    const auto is_known = [&](std::string_view operand) {
+      return std::ranges::all_of(names_in(operand),
+                                 [&](auto name) { return known.contains(name); });
+    };
+    // It may pass on what was stored there.
+    if (one.is("ld")) return one.has("local");
+    if (one.is("selp") && one.operands.size() == 4)
+      return is_known(one.operands[1]) || is_known(one.operands[2]);
+    return !one.is("ldu atom") &&
+           std::all_of(one.operands.begin() + 1, one.operands.end(), is_known);
+  });
+}
+
+std::set<std::string_view> Body::possible_variables() const {
+  return spread([&](const Statement& one, const std::set<std::string_view>& varying) {
+    return one.is("ld ldu atom") || std::ranges::any_of(inputs_of(one), [&](std::string_view name) {
+             return varying.contains(name) || writers(name).empty();
+           });
+  });
+}
+
+}  // namespace cukiln::detail

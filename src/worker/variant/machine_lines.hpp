@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string_view>
+
+namespace cukiln::detail {
+
+/// What ptxas made of one line, as far as this can tell from the opcodes of sm_70 and later.
+struct MadeOfLine {
+  bool fma = false;
+  bool product = false;
+};
+
+/// By the line of its `.loc`, for all that left an instruction. `owners` has, for each line that
+/// matters, the symbol of the section that its code is in. Throws CorruptData.
+std::map<std::uint64_t, MadeOfLine> machine_lines(
+    std::string_view cubin, const std::map<std::uint64_t, std::string_view>& owners);
+
+}  // namespace cukiln::detail
