@@ -108,6 +108,8 @@ inline bool ptx(std::string_view bytes) {
     return true;
   } catch (const cukiln::Error&) {
     return false;
+  } catch (const std::out_of_range&) {
+    return false;  // as take_step does
   }
 }
 

@@ -71,7 +71,17 @@ std::vector<LineSequence> read_line_table(std::string_view in) {
 std::map<std::uint64_t, MadeOfLine> machine_lines(
     std::string_view cubin, const std::map<std::uint64_t, std::string_view>& owners) {
   constexpr std::size_t width = 16;
-  enum : unsigned { float_mul = 0x20, float_fma = 0x23, double_mul = 0x28, double_fma = 0x2b };
+  enum : unsigned {
+    float_mul = 0x20,
+    float_add = 0x21,
+    float_fma = 0x23,
+    double_mul = 0x28,
+    double_add = 0x29,
+    double_fma = 0x2b,
+    half_fma = 0x31,
+    half_mul = 0x32,
+    other_half_fma = 0x35
+  };
   const std::vector<ElfSection> sections = elf_sections(cubin);
   const auto table = std::ranges::find(sections, ".debug_line", &ElfSection::name);
   if (table == sections.end()) return {};
@@ -86,8 +96,13 @@ std::map<std::uint64_t, MadeOfLine> machine_lines(
       if (next == lines.begin()) continue;
       const unsigned opcode = read_at<std::uint16_t>(code, at) & 0x1ffU;
       MadeOfLine& its = made[std::prev(next)->second];
-      its.fma |= opcode == float_fma || opcode == double_fma;
-      its.product |= opcode == float_mul || opcode == double_mul;
+      const bool is_fused = opcode == float_fma || opcode == double_fma;
+      its.opcodes.insert(opcode);
+      its.fmas += is_fused ? 1 : 0;
+      its.negated_firsts += is_fused ? read_at<std::uint8_t>(code, at + 9) & 1U : 0;
+      its.sum |= opcode == float_add || opcode == double_add;
+      its.product |= opcode == float_mul || opcode == double_mul || opcode == half_fma ||
+                     opcode == half_mul || opcode == other_half_fma;
     }
   }
   return made;

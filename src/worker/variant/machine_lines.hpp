@@ -2,14 +2,20 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string_view>
 
 namespace cukiln::detail {
 
 /// What ptxas made of one line, as far as this can tell from the opcodes of sm_70 and later.
 struct MadeOfLine {
-  bool fma = false;
+  std::set<unsigned> opcodes;
+  /// Those of 32 or 64 bits.
+  unsigned fmas = 0;
+  /// How many of them have a minus on their first factor.
+  unsigned negated_firsts = 0;
   bool product = false;
+  bool sum = false;
 };
 
 /// By the line of its `.loc`, for all that left an instruction. `owners` has, for each line that

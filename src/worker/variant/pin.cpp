@@ -27,6 +27,27 @@ std::string_view with_semicolon(const Statement& one) {
   return {one.text.data(), one.text.size() + 1};
 }
 
+using MachineLines = std::map<std::uint64_t, MadeOfLine>;
+
+/// What the plain kernel's lines leave open.
+struct Guess {
+  /// The operand to take for the product where both may be.
+  std::size_t side = 1;
+  /// The lines of the sums in which the other factor bears the sign. That changes no result.
+  std::set<std::uint64_t> turned{};
+};
+
+/// That of all statements that have none of their own.
+constexpr std::size_t other_line = 1;
+
+bool is_of_halves(const Statement& one) { return !is_among(one.type(), "f32 f64"); }
+
+std::string on_line(std::size_t line, std::string_view text) {
+  return fmt::format("\n.loc 1 {} 0\n{};\n.loc 1 {} 0\n", line, text, other_line);
+}
+
+constexpr std::string_view file_of_lines = "\n.file 1 \"roundings\"\n";
+
 class Roundings {
 public:
   explicit Roundings(std::string_view text) : ptx_(text) {
@@ -34,7 +55,7 @@ public:
       if (item.body.empty()) continue;
       for (const Statement& one : functions_.emplace_back(&item, Body(item.body)).second.code()) {
         if (!is_loose(one) && !is_loose_product(one)) continue;
-        const std::size_t line = lines_.size() + 2;
+        const std::size_t line = other_line + 1 + lines_.size();
         lines_.emplace(&one, line);
         owners_.emplace(line, item.name);
       }
@@ -42,8 +63,7 @@ public:
   }
 
   /// A function that is not to be linked lies within its kernel's section.
-  [[nodiscard]] std::map<std::uint64_t, MadeOfLine> made_in(std::string_view cubin,
-                                                            bool relocatable) const {
+  [[nodiscard]] MachineLines made_in(std::string_view cubin, bool relocatable) const {
     auto owners = owners_;
     const auto kernel = std::ranges::find(ptx_.items(), PtxItem::Kind::entry, &PtxItem::kind);
     for (auto& one : owners) one.second = relocatable ? one.second : kernel->name;
@@ -69,25 +89,40 @@ public:
   [[nodiscard]] std::string marked() const {
     Edits edits(ptx_.text());
     for (const auto& [one, line] : lines_)
-      edits.replace(with_semicolon(*one),
-                    fmt::format("\n.loc 1 {} 0\n{};\n.loc 1 1 0\n", line, one->text));
-    return edits.apply() + "\n.file 1 \"roundings\"\n";
+      edits.replace(with_semicolon(*one), on_line(line, one->text));
+    return edits.apply().append(file_of_lines);
   }
 
-  /// `side` is the operand to take for the product where both may be.
-  [[nodiscard]] std::string pinned(const std::map<std::uint64_t, MadeOfLine>& made,
-                                   std::size_t side = 1) const {
+  [[nodiscard]] std::string rounded() const {
+    Edits edits(ptx_.text());
+    for (const auto& one : lines_) {
+      if (is_loose(*one.first)) edits.insert_after(one.first->opcode.substr(0, 3), ".rn");
+    }
+    return edits.apply();
+  }
+
+  /// With what seems to be fused written out, and each on its line.
+  [[nodiscard]] std::string with_fusions(const MachineLines& made, const Guess& guess,
+                                         bool names_the_rest) const {
     Edits edits(ptx_.text());
     for (const auto& [item, body] : functions_) {
       std::set<const Statement*> products;
       std::string registers;
       for (const Statement& one : body.code()) {
-        if (!is_loose(one)) continue;
-        if (const auto product = fused_into(one, body, made, side)) {
+        if (!lines_.contains(&one)) continue;
+        if (const auto product = fused_into(one, body, made, guess.side)) {
           products.insert(product->statement);
-          edits.replace(with_semicolon(one), fused(one, *product));
+          edits.replace(with_semicolon(one),
+                        fused(one, *product, guess.turned.contains(lines_.at(&one))));
         } else {
-          edits.insert_after(one.opcode.substr(0, 3), ".rn");
+          const std::string_view rest(one.opcode.begin() + 3, one.text.end());
+          edits.replace(
+              with_semicolon(one),
+              on_line(
+                  lines_.at(&one),
+                  fmt::format("{}{}{}{}", guard_of(one), one.opcode.substr(0, 3),
+                              is_loose(one) && (names_the_rest || is_of_halves(one)) ? ".rn" : "",
+                              rest)));
         }
       }
       for (const Statement* one : products) {
@@ -105,7 +140,7 @@ public:
       }
       edits.insert_after(item->body.substr(0, 1), registers);
     }
-    return edits.apply();
+    return edits.apply().append(file_of_lines);
   }
 
 private:
@@ -137,35 +172,40 @@ private:
   }
 
   [[nodiscard]] std::optional<Product> fused_into(const Statement& sum, const Body& body,
-                                                  const std::map<std::uint64_t, MadeOfLine>& made,
+                                                  const MachineLines& made,
                                                   std::size_t side) const {
     const auto own = made.find(lines_.at(&sum));
     // Sums of halves are done by the instruction that fuses too, so there the product must tell.
-    const bool is_half = !is_among(sum.type(), "f32 f64");
-    if (sum.is("mul") || own == made.end() || (!is_half && !own->second.fma)) return std::nullopt;
+    const bool is_half = is_of_halves(sum);
+    if (sum.is("mul div") || own == made.end() || (!is_half && own->second.fmas == 0))
+      return std::nullopt;
     std::optional<Product> kept;
     for (const std::size_t next : {side, 3 - side}) {
       const std::optional<Product> product = product_at(sum, next, body);
       if (!product) continue;
       const auto its = made.find(lines_.at(product->statement));
-      if (its == made.end() || (!is_half && !its->second.product)) return product;
+      if (its == made.end() || !its->second.product) return product;
       if (!is_half && !kept) kept = product;
     }
     return kept;
   }
 
-  [[nodiscard]] std::string fused(const Statement& sum, const Product& product) const {
+  [[nodiscard]] std::string fused(const Statement& sum, const Product& product,
+                                  bool is_turned) const {
     const std::size_t line = lines_.at(product.statement);
     const auto with_sign = [&](bool is_negated) {
       return is_negated ? fmt::format("neg.{}", sum.type())
                         : fmt::format("mov.b{}", bits_of(sum.type()));
     };
+    const bool is_negated = product.is_negated != (sum.is("sub") && product.side == 2);
+    const std::string fma = fmt::format("{}fma.rn{} {}, %ck_f, %ck_g, %ck_t", guard_of(sum),
+                                        sum.opcode.substr(3), sum.operands[0]);
     return fmt::format(
-        "{{.reg .b{0} %ck_f, %ck_t;\n{1} %ck_f, %ck_a{2};\n{3} %ck_t, {4};\n{5}fma.rn{6} {7}, "
-        "%ck_f, %ck_b{2}, %ck_t;}}",
-        bits_of(sum.type()), with_sign(product.is_negated != (sum.is("sub") && product.side == 2)),
-        line, with_sign(sum.is("sub") && product.side == 1), sum.operands[3 - product.side],
-        guard_of(sum), sum.opcode.substr(3), sum.operands[0]);
+        "{{.reg .b{0} %ck_f, %ck_g, %ck_t;\n{2} %ck_f, %ck_a{1};\n{3} %ck_g, %ck_b{1};\n{4} %ck_t, "
+        "{5};{6}}}",
+        bits_of(sum.type()), line, with_sign(is_negated && is_turned),
+        with_sign(is_negated && !is_turned), with_sign(sum.is("sub") && product.side == 1),
+        sum.operands[3 - product.side], on_line(lines_.at(&sum), fma));
   }
 
   const Ptx ptx_;
@@ -174,29 +214,72 @@ private:
   std::map<std::uint64_t, std::string_view> owners_;
 };
 
+/// Whether `loose` fuses nothing that `named` does not. Both are of one text, with and without
+/// names for the roundings that are left. A line that took in another has instructions that no such
+/// line has in `named`, and the other has lost its own.
+bool fuses_no_more(const MachineLines& loose, const MachineLines& named) {
+  std::set<unsigned> harmless;
+  long surplus = 0;
+  for (const auto& [line, its] : named) {
+    if (line != other_line && its.fmas == 0)
+      harmless.insert(its.opcodes.begin(), its.opcodes.end());
+    const MadeOfLine twin = loose.contains(line) ? loose.at(line) : MadeOfLine();
+    if (line != other_line && its.fmas == 0 &&
+        ((its.sum && !twin.sum) || (its.product && !twin.product)))
+      return false;
+    surplus -= its.fmas;
+  }
+  for (const auto& [line, its] : loose) {
+    const auto twin = named.find(line);
+    const bool is_written_out =
+        line == other_line || (twin != named.end() && twin->second.fmas != 0);
+    if (!is_written_out && !std::ranges::includes(harmless, its.opcodes)) return false;
+    surplus += its.fmas;
+  }
+  return surplus == 0;
+}
+
 }  // namespace
 
-std::string without_fusing(std::string_view ptx) { return Roundings(ptx).pinned({}); }
+std::string without_fusing(std::string_view ptx) { return Roundings(ptx).rounded(); }
 
 std::string pin_roundings(const Assembler& assembler, const std::string& ptx,
                           std::string_view cubin, bool relocatable) {
   const Roundings roundings(ptx);
-  const auto is_plain = [&](const std::string& text) {
-    return roundings.have_same_code(cubin, assembler.assemble(text, relocatable));
-  };
   if (!roundings.leaves_choices()) {
-    if (assembler.makes_machine_code() && !is_plain(ptx))
+    if (assembler.makes_machine_code() &&
+        !roundings.have_same_code(cubin, assembler.assemble(ptx, relocatable)))
       no_variant("its PTX does not assemble to the machine code that runs");
-    return roundings.pinned({});
+    return roundings.rounded();
   }
   if (!assembler.makes_machine_code())
     no_variant("its PTX leaves the driver to choose how it rounds");
-  const auto made =
+  const MachineLines made =
       roundings.made_in(assembler.assemble(roundings.marked(), relocatable), relocatable);
-  std::string last;
+  std::set<std::string> tried;
   for (const std::size_t side : {1U, 2U}) {
-    const std::string pinned = roundings.pinned(made, side);
-    if (std::exchange(last, pinned) != pinned && is_plain(pinned)) return last;
+    Guess guess{side};
+    std::string text;
+    MachineLines named;
+    for (int round = 0; round < 2 && tried.insert(roundings.with_fusions(made, guess, true)).second;
+         ++round) {
+      text = roundings.with_fusions(made, guess, true);
+      const std::string other = assembler.assemble(text, relocatable);
+      if (roundings.have_same_code(cubin, other)) return bare_ptx(text);
+      named = roundings.made_in(other, relocatable);
+      for (const auto& [line, its] : named) {
+        if (round == 0 && made.contains(line) && made.at(line).negated_firsts != its.negated_firsts)
+          guess.turned.insert(line);
+      }
+    }
+    if (text.empty()) continue;
+    // A name for its rounding lets ptxas merge an instruction with an equal one, as in pow(). So
+    // the rest are left as they were, and checked apart.
+    const std::string loose =
+        assembler.assemble(roundings.with_fusions(made, guess, false), relocatable);
+    if (roundings.have_same_code(cubin, loose) &&
+        fuses_no_more(roundings.made_in(loose, relocatable), named))
+      return bare_ptx(text);
   }
   no_variant("its roundings could not be pinned: no way to write them out gives its machine code");
 }

@@ -40,9 +40,7 @@ std::string pinned_ptx(const Assembler& assembler, const Artifact& plain) {
   return with_literal_operands(text);
 }
 
-}  // namespace
-
-Artifact take_step(const Nvrtc& nvrtc, const Settings& settings, const VariantTask& task) {
+Artifact made_by(const Nvrtc& nvrtc, const Settings& settings, const VariantTask& task) {
   const Artifact& input = task.input;
   const Assembler assembler(nvrtc, input.arch, settings.flags);
   Artifact made{.arch = input.arch,
@@ -60,6 +58,16 @@ Artifact take_step(const Nvrtc& nvrtc, const Settings& settings, const VariantTa
     made.image = assembler.makes_machine_code() ? assembler.assemble(text) : text;
   }
   return made;
+}
+
+}  // namespace
+
+Artifact take_step(const Nvrtc& nvrtc, const Settings& settings, const VariantTask& task) {
+  try {
+    return made_by(nvrtc, settings, task);
+  } catch (const std::out_of_range&) {
+    no_variant("an instruction of its PTX lacks an operand that such instructions have");
+  }
 }
 
 }  // namespace cukiln::detail

@@ -1,0 +1,71 @@
+// The steps that keep a variant's bytes, as far as they show without a GPU.
+
+#include "harness/support.hpp"
+#include "pipeline/pipeline.hpp"
+#include "support/text.hpp"
+#include "variant/guard.hpp"
+
+using namespace cukiln;
+
+namespace {
+
+struct Exactness : test::Scratch {
+  detail::Pipeline pipeline{options()};
+  detail::Recipe recipe;
+
+  /// Of a kernel `k(T* p, T a)` with that body.
+  detail::Artifact plain(const std::string& type, const std::string& body,
+                         const char* arch = "sm_90") {
+    const Source source{
+        .text = fmt::format("#include <cuda_fp16.h>\n__global__ void k({0}* p, {0} a) {{ {1} }}",
+                            type, body)};
+    recipe = pipeline.resolve(source, {.arch = arch});
+    return *pipeline.build(recipe).result.artifact;
+  }
+  /// With `a` baked.
+  std::string variant(const detail::Artifact& code, std::uint64_t a = 0x40000000) {
+    void* p = nullptr;
+    std::array block{32U, 1U, 1U};
+    const std::array<void*, 3> values{&p, &a, block.data()};
+    return pipeline
+        .variant(recipe, code, detail::requested_folding(code.kernels.at(0), {1}, values.data()),
+                 {})
+        ->image;
+  }
+};
+
+}  // namespace
+
+TEST_CASE_FIXTURE(Exactness, "the roundings of usual arithmetic are pinned") {
+  for (const auto& [type, body] : std::initializer_list<std::pair<const char*, const char*>>{
+           {"float", "p[0] = p[1] - p[2] * a; p[3] = 0.5f - p[4] * p[5]; p[6] = p[7] - 4 * p[8];"},
+           {"float", "p[0] = p[1] * p[2] - p[3] * a + p[4] / a;"},
+           {"double", "p[0] = pow(p[1], 6.0) - p[2] * a;"},
+           {"__half2", "p[0] = p[1] * a + p[2];"},
+       }) {
+    const std::string text = body;
+    INFO(text);
+    CHECK_NOTHROW(variant(plain(type, text)));
+  }
+}
+
+TEST_CASE_FIXTURE(Exactness, "PTX that rounds otherwise than the machine code gives no variant") {
+  for (const char* body : {"p[0] = p[1] - p[2] * a;", "p[0] = p[1] * a;"}) {
+    detail::Artifact code = plain("float", body);
+    std::string& ptx = code.assembly.at(0).ptx;
+    REQUIRE(test::has(ptx, "mul.f32"));
+    ptx = detail::replace_all(ptx, "mul.f32",
+                              test::has(ptx, "sub.f32") ? "mul.rn.f32" : "mul.rz.f32");
+    CHECK_ERROR(CompileError, variant(code), "machine code");
+  }
+}
+
+TEST_CASE_FIXTURE(Exactness, "a shift by the full width keeps the meaning that PTX gives it") {
+  CHECK(test::has(variant(plain("unsigned", "*p = 77 & ((1u << a) - 1);", "compute_90"), 32),
+                  ", 77;"));
+}
+
+TEST_CASE_FIXTURE(Exactness, "the device computes an approximation, even of a baked value") {
+  test::check_has(variant(plain("float", "*p = __sinf(a);", "compute_90")),
+                  {"sin.approx", "%dynamic_smem_size"});
+}
