@@ -1,7 +1,9 @@
 // The steps that keep a variant's bytes, as far as they show without a GPU.
 
 #include "harness/support.hpp"
+#include "image/image.hpp"
 #include "pipeline/pipeline.hpp"
+#include "support/elf.hpp"
 #include "support/text.hpp"
 #include "variant/guard.hpp"
 
@@ -16,9 +18,10 @@ struct Exactness : test::Scratch {
   /// Of a kernel `k(T* p, T a)` with that body.
   detail::Artifact plain(const std::string& type, const std::string& body,
                          const char* arch = "sm_90") {
-    const Source source{
-        .text = fmt::format("#include <cuda_fp16.h>\n__global__ void k({0}* p, {0} a) {{ {1} }}",
-                            type, body)};
+    const Source source{.text =
+                            fmt::format("#include <cassert>\n#include <cstdio>\n#include "
+                                        "<cuda_fp16.h>\n__global__ void k({0}* p, {0} a) {{ {1} }}",
+                                        type, body)};
     recipe = pipeline.resolve(source, {.arch = arch});
     return *pipeline.build(recipe).result.artifact;
   }
@@ -28,8 +31,10 @@ struct Exactness : test::Scratch {
     std::array block{32U, 1U, 1U};
     const std::array<void*, 3> values{&p, &a, block.data()};
     return pipeline
-        .variant(recipe, code, detail::requested_folding(code.kernels.at(0), {1}, values.data()),
-                 {})
+        .variant(
+            recipe, code,
+            detail::requested_folding(*detail::kernels_named(code, "k").at(0), {1}, values.data()),
+            {})
         ->image;
   }
 };
@@ -40,6 +45,11 @@ TEST_CASE_FIXTURE(Exactness, "the roundings of usual arithmetic are pinned") {
   for (const auto& [type, body] : std::initializer_list<std::pair<const char*, const char*>>{
            {"float", "p[0] = p[1] - p[2] * a; p[3] = 0.5f - p[4] * p[5]; p[6] = p[7] - 4 * p[8];"},
            {"float", "p[0] = p[1] * p[2] - p[3] * a + p[4] / a;"},
+           {"float",
+            "p[0] = p[1] * p[2] + __fdividef(p[4], p[5]); p[7] = __fdividef(p[8], a) - p[9];"},
+           {"float",
+            "assert(*p > 0); *p *= a; }\n__global__ void other(int n) { printf(\"%d\", n); "
+            "assert(n);"},
            {"double", "p[0] = pow(p[1], 6.0) - p[2] * a;"},
            {"__half2", "p[0] = p[1] * a + p[2];"},
        }) {
@@ -66,6 +76,25 @@ TEST_CASE_FIXTURE(Exactness, "a shift by the full width keeps the meaning that P
 }
 
 TEST_CASE_FIXTURE(Exactness, "the device computes an approximation, even of a baked value") {
-  test::check_has(variant(plain("float", "*p = __sinf(a);", "compute_90")),
-                  {"sin.approx", "%dynamic_smem_size"});
+  constexpr unsigned special_function = 0x108;
+  const detail::Artifact code = plain("float", "*p = __cosf(a);");
+  for (const unsigned bits : {0x40000000U, 0x618216b1U, 0xbf7fffffU}) {
+    const std::string image = variant(code, bits);
+    const std::string_view instructions = detail::machine_code(image, code.kernels[0].symbol);
+    int count = 0;
+    for (std::size_t at = 0; at < instructions.size(); at += 16)
+      count += static_cast<int>((detail::read_at<std::uint16_t>(instructions, at) & 0x1ffU) ==
+                                special_function);
+    CHECK(count == 1);
+  }
+}
+
+TEST_CASE_FIXTURE(Exactness, "an array whose loops become known moves to registers") {
+  const detail::Artifact code = plain("unsigned", R"(unsigned m[8][8];
+    for (unsigned i = 0; i < a; ++i) for (unsigned j = 0; j < a; ++j) m[i][j] = p[i * a + j];
+    for (unsigned k = 0; k < a; ++k) for (unsigned i = k + 1; i < a; ++i) for (unsigned j = k; j < a; ++j) m[i][j] -= m[i][k] / m[k][k] * m[k][j];
+    *p = m[a - 1][a - 1];)",
+                                      "compute_90");
+  REQUIRE(test::has(code.image, ".local"));
+  CHECK(!test::has(variant(code, 7), ".local"));
 }

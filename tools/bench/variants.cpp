@@ -39,7 +39,8 @@ Built build_both_ways(const Json& spec, const fs::path& folder) {
   Built built{{.flags = spec.value("flags", std::vector<std::string>()),
                .skip_host_code = spec.value("skip_host_code", false)},
               folder / (cukiln::detail::hash_bytes(file.native()).hex() + ".cubin")};
-  std::string command = fmt::format("nvcc -w -cubin -std=c++17 -arch={} {} -o {}", cukiln::detail::device_arch(cukiln::detail::current_device()),
+  std::string command = fmt::format("nvcc -w -cubin -std=c++17 -arch={} {} -o {}",
+                                    cukiln::detail::device_arch(cukiln::detail::current_device()),
                                     shell_word(file.native()), shell_word(built.cubin.native()));
   for (const std::string& flag : built.options.flags) command += ' ' + shell_word(flag);
   const cukiln::Loader loader({.cache_dir = folder / "cache"});

@@ -52,11 +52,13 @@ unsigned register_size(const Body& body, const Statement& use, std::string_view 
   return bits;
 }
 
+/// No bit of the result may be known, or ptxas could still compute an instruction that reads only
+/// some.
 std::string hiding(std::string_view name, unsigned bits) {
   return fmt::format(
-      "{{.reg .b32 %ck_size; .reg .b{0} %ck_zero; mov.u32 %ck_size, %dynamic_smem_size; shr.u32 "
-      "%ck_size, %ck_size, 31; "
-      "cvt.u{0}.u32 %ck_zero, %ck_size; or.b{0} {1}, {1}, %ck_zero;}}\n",
+      "{{.reg .b32 %ck_size; .reg .b{0} %ck_zero; mov.u32 %ck_size, %dynamic_smem_size; "
+      "shr.s32 %ck_size, %ck_size, 31; cvt.s{0}.s32 %ck_zero, %ck_size; xor.b{0} {1}, {1}, "
+      "%ck_zero;}}\n",
       bits, name);
 }
 

@@ -4,6 +4,7 @@
 #include "support/text.hpp"
 #include "worker/source/edits.hpp"
 #include "worker/variant/arithmetic.hpp"
+#include "worker/variant/loops.hpp"
 #include "worker/variant/opaque.hpp"
 #include "worker/variant/pointers.hpp"
 
@@ -47,14 +48,33 @@ public:
     return edits.apply();
   }
 
-  std::string source() {
+  /// Whether it has loops over arrays that would fit in registers.
+  [[nodiscard]] bool may_gain_by_unrolling() const {
+    constexpr std::uint64_t most_bytes = 768;
+    return local_bytes_ <= most_bytes && !loops_with_arrays(runs_).empty();
+  }
+
+  /// With `unrolls`, those loops are to be unrolled whole.
+  std::string source(bool unrolls = false) {
+    const std::vector<Loop> loops = unrolls ? loops_with_arrays(runs_) : std::vector<Loop>();
     std::string code;
-    for (const std::span<const Statement> run : runs_) {
-      const std::string text = lift(run);
-      const std::string_view guard = run[0].guard;
-      if (!guard.empty() && bits(guard).empty())
-        no_variant(fmt::format("its guard {} is not understood", guard));
-      code += guard.empty() ? text + "\n" : fmt::format("if ({}) {{ {} }}\n", bits(guard), text);
+    for (std::size_t i = 0; i < runs_.size(); ++i) {
+      const Statement& one = runs_[i][0];
+      const auto repeated = std::ranges::find_if(loops, [&](const Loop& loop) {
+        return loop.first < i && one.is("bra") &&
+               one.operands == std::vector{runs_[loop.first][0].opcode};
+      });
+      const std::string text =
+          repeated == loops.end() ? lift(runs_[i]) : fmt::format("goto again{};", repeated->first);
+      if (!one.guard.empty() && bits(one.guard).empty())
+        no_variant(fmt::format("its guard {} is not understood", one.guard));
+      code += one.guard.empty() ? text + "\n"
+                                : fmt::format("if ({}) {{ {} }}\n", bits(one.guard), text);
+      // Only a loop of C++ can have the pragma.
+      for (const Loop& loop : loops) {
+        if (loop.first == i) code += "#pragma unroll\nfor (;;) {\n";
+        if (loop.last == i) code += fmt::format("break; again{}:; }}\n", loop.first);
+      }
     }
     std::vector<std::string> params;
     for (std::size_t i = 0; i < pointers_.params().size(); ++i)
@@ -115,9 +135,11 @@ private:
     } else if (one.opcode == ".local" && words.size() == 4 && words[1] == "align" &&
                words[2] == "b8" && contains(one.text, "[")) {
       const std::string name = fmt::format("local{}", locals_.size());
+      const std::uint64_t bytes = leading_number(one.text.substr(one.text.find('[') + 1));
+      local_bytes_ += bytes;
       arrays_ += fmt::format("__align__({}) char {}[{}];\n",
                              leading_number(trim(one.operands[0].substr(std::size("align")))), name,
-                             leading_number(one.text.substr(one.text.find('[') + 1)));
+                             bytes);
       locals_.emplace(words[3], name);
     } else if (one.opcode == ".reg" && words.size() > 2 &&
                is_among(std::to_string(bits_of(words[1])), "1 16 32 64")) {
@@ -301,6 +323,7 @@ private:
   std::map<std::string_view, std::string> locals_;
   std::set<std::string_view> read_;
   std::string arrays_;
+  std::uint64_t local_bytes_ = 0;
   std::string declarations_;
   const Pointers pointers_;
   std::map<std::string_view, std::size_t> labels_;
@@ -322,32 +345,48 @@ std::string with_body(std::string_view ptx, const PtxItem& kernel, const std::st
   return edits.apply();
 }
 
-}  // namespace
-
-std::string lifted_source(std::string_view ptx, const Folding& folding) {
-  const Ptx module(ptx);
-  return Lifter(only_kernel(module), folding).source();
-}
-
-std::string fold_values(const Assembler& assembler, std::string ptx, const Folding& folding) {
-  // Each round can make constants of what the last had to leave opaque, such as a divisor.
+/// Each round can make constants of what the last had to leave opaque, such as a divisor.
+std::string optimised_in_rounds(const Assembler& assembler, std::string ptx, const Folding& folding,
+                                bool unrolls) {
   constexpr int most_rounds = 3;
   for (int round = 0; round < most_rounds; ++round) {
     const Ptx module(ptx);
     const PtxItem& kernel = only_kernel(module);
     try {
       Lifter lifter(kernel, folding);
-      if (round != 0 && lifter.waiting() == 0) break;
+      if (round != 0 && lifter.waiting() == 0 && !(unrolls && lifter.may_gain_by_unrolling()))
+        break;
       const std::string next = with_body(ptx, kernel, lifter.declarations(),
-                                         bare_ptx(assembler.optimise(lifter.source())));
+                                         bare_ptx(assembler.optimise(lifter.source(unrolls))));
       const Ptx optimised(next);
       ptx = Lifter(only_kernel(optimised), folding).with_loads_of(lifter, next);
     } catch (const CompileError&) {
-      if (round == 0) throw;
+      if (round == 0 && !unrolls) throw;
       break;
     }
   }
   return ptx;
+}
+
+}  // namespace
+
+std::string lifted_source(std::string_view ptx, const Folding& folding) {
+  const Ptx module(ptx);
+  return Lifter(only_kernel(module), folding).source(true);
+}
+
+std::string fold_values(const Assembler& assembler, const std::string& ptx,
+                        const Folding& folding) {
+  std::string folded = optimised_in_rounds(assembler, ptx, folding, false);
+  if (const Ptx module(folded); !Lifter(only_kernel(module), folding).may_gain_by_unrolling())
+    return folded;
+  // So much more code pays only if it puts the arrays in registers, and still fits the device's
+  // cache.
+  constexpr std::size_t most_statements = 8000;
+  std::string unrolled = optimised_in_rounds(assembler, folded, folding, true);
+  const std::string_view body = only_kernel(Ptx(unrolled)).body;
+  return !contains(body, ".local") && statements_of(body).size() <= most_statements ? unrolled
+                                                                                    : folded;
 }
 
 }  // namespace cukiln::detail

@@ -9,7 +9,7 @@ namespace cukiln::detail {
 
 /// `ptx` is bare, has one kernel, and names all its roundings. Gives it with what `folding` knows
 /// folded into that kernel. Throws CompileError.
-std::string fold_values(const Assembler& assembler, std::string ptx, const Folding& folding);
+std::string fold_values(const Assembler& assembler, const std::string& ptx, const Folding& folding);
 
 /// The C++ for that kernel. Throws CompileError and CorruptData.
 std::string lifted_source(std::string_view ptx, const Folding& folding);

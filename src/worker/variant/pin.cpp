@@ -40,6 +40,10 @@ struct Guess {
 /// That of all statements that have none of their own.
 constexpr std::size_t other_line = 1;
 
+bool is_in(const Ptx& ptx, const PtxItem& item) {
+  return std::ranges::count(ptx.items(), item.name, &PtxItem::name) != 0;
+}
+
 bool is_of_halves(const Statement& one) { return !is_among(one.type(), "f32 f64"); }
 
 std::string on_line(std::size_t line, std::string_view text) {
@@ -50,9 +54,11 @@ constexpr std::string_view file_of_lines = "\n.file 1 \"roundings\"\n";
 
 class Roundings {
 public:
-  explicit Roundings(std::string_view text) : ptx_(text) {
+  /// Of those functions of `text` that `part` has too.
+  Roundings(std::string_view text, const Ptx& part) : ptx_(text) {
     for (const PtxItem& item : ptx_.items()) {
-      if (item.body.empty()) continue;
+      if (item.body.empty() || !is_in(part, item)) continue;
+      if (item.kind == PtxItem::Kind::entry) kernel_ = item.name;
       for (const Statement& one : functions_.emplace_back(&item, Body(item.body)).second.code()) {
         if (!is_loose(one) && !is_loose_product(one)) continue;
         const std::size_t line = other_line + 1 + lines_.size();
@@ -65,8 +71,7 @@ public:
   /// A function that is not to be linked lies within its kernel's section.
   [[nodiscard]] MachineLines made_in(std::string_view cubin, bool relocatable) const {
     auto owners = owners_;
-    const auto kernel = std::ranges::find(ptx_.items(), PtxItem::Kind::entry, &PtxItem::kind);
-    for (auto& one : owners) one.second = relocatable ? one.second : kernel->name;
+    for (auto& one : owners) one.second = relocatable ? one.second : kernel_;
     return machine_lines(cubin, owners);
   }
 
@@ -130,13 +135,7 @@ public:
         const unsigned bits = bits_of(one->type());
         registers += fmt::format("\n.reg .b{0} %ck_a{1}, %ck_b{1};", bits, line);
         // Its factors may have changed by the time of the sum.
-        edits.insert_before(
-            one->text,
-            fmt::format("{3}mov.b{0} %ck_a{1}, {4};\n{3}{2} %ck_b{1}, {5};\n", bits, line,
-                        one->is("div")
-                            ? fmt::format("rcp.approx{}.f32", one->has("ftz") ? ".ftz" : "")
-                            : fmt::format("mov.b{}", bits),
-                        guard_of(*one), one->operands[1], one->operands[2]));
+        edits.insert_before(one->text, factors_of(*one, line));
       }
       edits.insert_after(item->body.substr(0, 1), registers);
     }
@@ -153,6 +152,25 @@ private:
 
   static std::string guard_of(const Statement& one) {
     return one.guard.empty() ? "" : fmt::format("@{} ", one.guard);
+  }
+
+  /// Puts them in %ck_a and %ck_b. A division is a product with a reciprocal, which takes no
+  /// subnormal number.
+  static std::string factors_of(const Statement& one, std::size_t line) {
+    const unsigned bits = bits_of(one.type());
+    if (one.is("div") && !one.has("ftz") && one.guard.empty()) {
+      // ptxas orders factors by where they were made, and this gives the order that it has itself.
+      return fmt::format(
+          "{{.reg .pred %ck_p; .reg .f32 %ck_m, %ck_n; abs.f32 %ck_m, {2}; setp.lt.f32 %ck_p, "
+          "%ck_m, 0f00800000;\n"
+          "mov.b32 %ck_n, {2}; @%ck_p mul.rn.f32 %ck_n, %ck_n, 0f4B800000; rcp.approx.ftz.f32 "
+          "%ck_a{0}, %ck_n;\n"
+          "mov.b32 %ck_b{0}, {1}; @%ck_p mul.rn.f32 %ck_b{0}, %ck_b{0}, 0f4B800000;}}\n",
+          line, one.operands[1], one.operands[2]);
+    }
+    return fmt::format("{3}mov.b{0} %ck_a{1}, {4};\n{3}{2} %ck_b{1}, {5};\n", bits, line,
+                       one.is("div") ? "rcp.approx.ftz.f32" : fmt::format("mov.b{}", bits),
+                       guard_of(one), one.operands[1], one.operands[2]);
   }
 
   /// By the nearest writer above, through copies and signs.
@@ -209,6 +227,7 @@ private:
   }
 
   const Ptx ptx_;
+  std::string_view kernel_;
   std::deque<std::pair<const PtxItem*, Body>> functions_;
   std::map<const Statement*, std::size_t> lines_;
   std::map<std::uint64_t, std::string_view> owners_;
@@ -239,19 +258,9 @@ bool fuses_no_more(const MachineLines& loose, const MachineLines& named) {
   return surplus == 0;
 }
 
-}  // namespace
-
-std::string without_fusing(std::string_view ptx) { return Roundings(ptx).rounded(); }
-
-std::string pin_roundings(const Assembler& assembler, const std::string& ptx,
-                          std::string_view cubin, bool relocatable) {
-  const Roundings roundings(ptx);
-  if (!roundings.leaves_choices()) {
-    if (assembler.makes_machine_code() &&
-        !roundings.have_same_code(cubin, assembler.assemble(ptx, relocatable)))
-      no_variant("its PTX does not assemble to the machine code that runs");
-    return roundings.rounded();
-  }
+std::string search_fusions(const Assembler& assembler, const Roundings& roundings,
+                           std::string_view cubin, bool relocatable) {
+  if (!roundings.leaves_choices()) return roundings.rounded();
   if (!assembler.makes_machine_code())
     no_variant("its PTX leaves the driver to choose how it rounds");
   const MachineLines made =
@@ -282,6 +291,26 @@ std::string pin_roundings(const Assembler& assembler, const std::string& ptx,
       return bare_ptx(text);
   }
   no_variant("its roundings could not be pinned: no way to write them out gives its machine code");
+}
+
+}  // namespace
+
+std::string without_fusing(std::string_view ptx) { return Roundings(ptx, Ptx(ptx)).rounded(); }
+
+std::string pin_roundings(const Assembler& assembler, std::string_view whole, std::string_view part,
+                          std::string_view cubin, bool relocatable) {
+  const Ptx wanted(part);
+  // The part is quicker to assemble, but the places in the table of addresses can depend on the
+  // rest.
+  for (const std::string_view text : {part, whole}) {
+    const Roundings roundings(text, wanted);
+    if (assembler.makes_machine_code() &&
+        !roundings.have_same_code(cubin, assembler.assemble(text, relocatable)))
+      continue;
+    const std::string pinned = search_fusions(assembler, roundings, cubin, relocatable);
+    return Ptx(pinned).only([&](const PtxItem& item) { return is_in(wanted, item); });
+  }
+  no_variant("its PTX does not assemble to the machine code that runs");
 }
 
 }  // namespace cukiln::detail

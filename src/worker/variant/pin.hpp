@@ -6,10 +6,11 @@
 
 namespace cukiln::detail {
 
-/// `ptx` is bare, and has only the functions that one kernel can reach. Which sums were fused is a
-/// guess. What makes the result right is that it assembles to the machine code that `cubin` has for
-/// them, which is empty if the driver assembles. Throws CompileError if it does not.
-std::string pin_roundings(const Assembler& assembler, const std::string& ptx,
+/// Gives `part` with all its roundings named. It is bare, and has what one kernel can reach of
+/// `whole`. Which sums were fused is a guess. What makes the result right is that it assembles to
+/// the machine code in `cubin`, which counts for nothing if the driver assembles. Throws
+/// CompileError if it does not.
+std::string pin_roundings(const Assembler& assembler, std::string_view whole, std::string_view part,
                           std::string_view cubin, bool relocatable);
 
 /// With each rounding as it is written, so that nothing more is fused.

@@ -28,7 +28,7 @@ std::string pinned_ptx(const Assembler& assembler, const Artifact& plain) {
         Ptx(reached[i]).items(), [](const PtxItem& item) { return !item.body.empty(); });
     parts.push_back(!has_code
                         ? reached[i]
-                        : pin_roundings(assembler, reached[i],
+                        : pin_roundings(assembler, assembly[i].ptx, reached[i],
                                         object.empty() ? plain.image : object, !object.empty()));
   }
   if (parts.size() > 1 && std::ranges::any_of(parts, has_approximations))
