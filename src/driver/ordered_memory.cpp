@@ -35,7 +35,10 @@ void release_in_order(void* memory) {
   orderings().by_address.erase(memory);
   lock.unlock();
 
-  if (order.was_captured || !is_capturing(order.stream)) {
+  // For the default stream, the question fails while a blocking stream is captured.
+  int status = 0;
+  if (order.was_captured ||
+      (driver().stream_is_capturing(order.stream, &status) == 0 && status == 0)) {
     driver().free_on(address_of(memory), order.stream);
   } else if (DeviceAddress plain = 0; driver().allocate(&plain, 1) == 0) {
     // A capture takes neither this release nor a wait for what was queued before it. Freeing plain

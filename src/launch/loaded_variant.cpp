@@ -1,6 +1,7 @@
 #include "launch/loaded_variant.hpp"
 
 #include "driver/module.hpp"
+#include "driver/stream.hpp"
 #include "support/text.hpp"
 
 #include <algorithm>
@@ -38,6 +39,14 @@ LoadedVariant::LoadedVariant(const Artifact& code, const KernelRecord& kernel,
       copies_.push_back(copy);
     }
   }
+}
+
+bool LoadedVariant::claim(CUstream_st* stream) {
+  // A Graph may run on any stream, beside any launch.
+  unsigned long long id = 0;
+  if (is_capturing(stream) || driver().stream_id(stream, &id) != 0) return false;
+  std::uint64_t owner = 0;
+  return owner_.compare_exchange_strong(owner, id + 1) || owner == id + 1;
 }
 
 std::string LoadedVariant::obstacle(const Function& plain, const Dim3& block) const {

@@ -17,8 +17,12 @@ public:
 
   /// Why it cannot take the place of `plain` at such a block; empty if it can.
   [[nodiscard]] std::string obstacle(const Function& plain, const Dim3& block) const;
-  /// A copy would come between a programmatic launch and the kernel before it.
-  [[nodiscard]] bool copies_constants() const { return !copies_.empty(); }
+  /// One that copies constants has one place for them, and so serves only the first stream that
+  /// asks. Nor can it serve a programmatic launch, since the copy would come between that and the
+  /// kernel before it.
+  [[nodiscard]] bool admits(const LaunchConfig& config) {
+    return copies_.empty() || (!config.programmatic && claim(config.stream.native()));
+  }
   [[nodiscard]] Function& function() { return function_; }
 
   /// For a launch that the plain kernel has prepared.
@@ -37,9 +41,13 @@ private:
     std::size_t bytes;
   };
 
+  bool claim(CUstream_st* stream);
+
   const Resource module_;
   Function function_;
   std::vector<Copy> copies_;
+  /// One more than that stream's ID.
+  std::atomic<std::uint64_t> owner_ = 0;
 };
 
 }  // namespace cukiln::detail

@@ -33,6 +33,11 @@ public:
     return staged_ == &generation || current_ == &generation;
   }
 
+  /// Call it before a generation that can be unloaded is given to anyone. Until then, a Hold need
+  /// not look.
+  void expect_unloading() { may_unload_ = true; }
+  [[nodiscard]] bool may_unload() const { return may_unload_.load(std::memory_order_relaxed); }
+
   void publish(Generation& next);
   /// Gives it to the calling thread.
   void stage(Generation& next);
@@ -44,6 +49,7 @@ private:
 
   std::atomic<Generation*> current_;
   std::atomic<Generation*> staged_ = nullptr;
+  std::atomic<bool> may_unload_ = false;
   std::mutex mutex_;
   std::condition_variable finished_;
   std::thread::id owner_;

@@ -48,7 +48,8 @@ KernelState::Binding& KernelState::bind(std::uint64_t context, Generation& gener
   const KernelRecord& twin =
       same != kernels.end() && same->params == record_.params ? *same : twin_in(*loaded.artifact);
   return bindings_.add([&] {
-    return Binding{context, &generation, generation.here().device, loaded, loaded.kernel(twin)};
+    return Binding{context, &generation,         generation.here().device,
+                   loaded,  loaded.kernel(twin), *loaded.artifact};
   });
 }
 
@@ -103,11 +104,12 @@ void KernelState::launch(const LaunchConfig& config, TypeList& types, Slot* slot
   const Hold code = module_.hold();
   code.extend_for(config.stream.native());
   Binding& bound = binding(context, *code);
-  check_members(record_, checked->plan, *bound.module.artifact);
+  check_members(record_, checked->plan, bound.code);
   Variants* variants = nullptr;
   if (policy_.background || checked->plan.baked_id != 0) {
     variants = bound.kernel.variants.load(std::memory_order_acquire);
     if (!variants) variants = &bound.module.variants(bound.kernel);
+    if (checked->plan.baked_id == 0 && variants->lets_pass()) variants = nullptr;
   }
   detail::launch(bound.kernel.function, config,
                  {record_, checked->plan, context, slots, params, variants});

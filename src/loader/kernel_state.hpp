@@ -69,6 +69,7 @@ private:
     /// These last until the generation is unloaded, after which no launch finds this.
     LoadedModule& module;
     LoadedModule::Kernel& kernel;
+    const Artifact& code;
   };
   struct Checked {
     std::uint64_t list;

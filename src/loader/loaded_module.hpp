@@ -14,9 +14,9 @@ public:
           function(owner.module.get<CUmod_st>(), owner.artifact->image, its.symbol, its) {}
 
     const KernelRecord& record;
-    Function function;
     /// Made by the first launch that can have one, or by the load if earlier runs had some.
     std::atomic<Variants*> variants = nullptr;
+    Function function;
     std::unique_ptr<Variants> owned_variants;
   };
 

@@ -16,7 +16,9 @@ ModuleState::ModuleState(std::shared_ptr<Pipeline> pipeline, const Recipe& recip
       policy_(std::move(policy)),
       generations_{std::make_shared<Generation>(std::move(pipeline), recipe, std::move(product),
                                                 policy_.background, [this] { unload_old_code(); })},
-      active_(*generations_.back()) {}
+      active_(*generations_.back()) {
+  if (latest().users()) active_.expect_unloading();
+}
 
 KernelState& ModuleState::kernel(std::string_view name, const std::vector<DeclaredType>* declared) {
   Generation& from = generation();
@@ -76,6 +78,7 @@ Generation* ModuleState::next_generation() {
     }
     lock.lock();
   }
+  if (next->users()) active_.expect_unloading();
   return generations_.emplace_back(next).get();
 }
 

@@ -80,7 +80,7 @@ std::optional<Race::Result> Race::result() const {
   const auto times = [&](std::size_t i) {
     return std::span(record_.entrants[i].times).subspan(heats_, finals_);
   };
-  const std::size_t best = std::ranges::min({(*last)[1], (*last)[2]}, {}, time);
+  const std::size_t best = std::ranges::min((*last)[1], (*last)[2], {}, time);
   // One that is no faster wins so many of the pairs about once in 200 races.
   std::size_t wins = 0;
   for (const float own : times(best))

@@ -47,9 +47,11 @@ Variants::Variants(Function& plain, const KernelRecord& kernel, VariantSource& s
     }
   });
   inherit();
+  stopwatch_.grow(is_timing_ ? 4 : 0);
+  wants_samples_ = is_timing_ && earned() != 0;
+  // From here on, other threads may come in.
+  if (count_ != 0) loading_->request();
   if (!is_timing_) return;
-  stopwatch_.grow(4);
-  wants_samples_ = earned() != 0;
   try {
     work_ = background_->add({.run = [this] { work(stop_.get_token()); }, .repeats = true});
   } catch (const SetupError& error) {
@@ -82,7 +84,6 @@ void Variants::inherit() {
             {form, source_.build(entry.record.folding, form, Urgency::only_if_cached, {})});
       }
       entry.stage = entry.built.empty() ? Stage::settled : Stage::waiting;
-      loading_.value().request();
     } catch (const Error& error) {
       log(LogLevel::debug, "a variant of {} from an earlier run is not at hand: {}", kernel_.name,
           error.what());

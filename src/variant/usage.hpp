@@ -19,6 +19,13 @@ public:
     next_.store(count + 1 + std::min(count / 8, widest_gap), std::memory_order_relaxed);
     return true;
   }
+  /// Counts a launch only if it is past the `first` few, and need not be timed.
+  bool count_if_untimed(std::uint64_t first) {
+    const std::uint64_t count = launches_.load(std::memory_order_relaxed);
+    if (count < first || count >= next_.load(std::memory_order_relaxed)) return false;
+    launches_.store(count + 1, std::memory_order_relaxed);
+    return true;
+  }
   void note(double seconds) {
     // So much goes to starting any kernel, and no variant saves it.
     constexpr double overhead = 8e-6;

@@ -19,10 +19,10 @@ std::size_t known_bytes(const Folding& folding) {
 
 bool Variants::run_variant(Entry& entry, Entry::Loaded& loaded, const Function::Shape& shape,
                            const LaunchConfig& config, void** params) {
-  if (is_set_aside(loaded) || (config.programmatic && loaded.variant.copies_constants()))
-    return false;
   // The program may change the arguments of what it records itself.
-  if (entry.baked_id == 0 && !captured_code && is_capturing(config.stream.native())) return false;
+  if (is_set_aside(loaded) || (!captured_code && is_capturing(config.stream.native())) ||
+      !loaded.variant.admits(config))
+    return false;
   if (plain_.is_exposed()) loaded.variant.function().copy_preferences(plain_);
   entry.launches.fetch_add(1, std::memory_order_relaxed);
   loaded.variant.launch(shape, config, params);
@@ -46,7 +46,7 @@ void Variants::run_timed(Entry* entry, const Function::Shape& shape, const Launc
     run(entry, shape, config, params);
   } else if (!run_variant(*entry, *entry->loaded.at(*entrant), shape, config, params)) {
     race->started(*entrant);
-    race->finished(*entrant, std::numeric_limits<float>::infinity());
+    race->finished(*entrant, std::numeric_limits<double>::infinity());
     entry->judge();
     return run(entry, shape, config, params);
   }

@@ -31,6 +31,13 @@ public:
   Variants(const Variants&) = delete;
   Variants& operator=(const Variants&) = delete;
 
+  /// Whether a launch with nothing baked may go straight to the plain kernel, as most of a short
+  /// kernel's do. It is then counted.
+  [[nodiscard]] bool lets_pass() {
+    return !learned_.first.load(std::memory_order_relaxed) &&
+           !wants_samples_.load(std::memory_order_relaxed) &&
+           usage_.count_if_untimed(Learner::window);
+  }
   /// Runs the variant that fits, or else the plain kernel. Only a launch with a new baked value
   /// waits for a lock, or allocates. `params` has room for one more.
   void launch(const Plan& plan, const Function::Shape& shape, const LaunchConfig& config,
@@ -120,6 +127,11 @@ private:
   /// How many more variants its time on the GPU pays for.
   [[nodiscard]] std::size_t earned() const;
 
+  /// lets_pass() reads these three, which therefore share a line of the processor's cache.
+  alignas(64) mutable Kind learned_;
+  std::atomic<bool> wants_samples_ = false;
+  Usage usage_;
+
   Function& plain_;
   const KernelRecord& kernel_;
   VariantSource& source_;
@@ -129,13 +141,10 @@ private:
   const Resource anchor_;
   const int process_;
   mutable Kind baked_;
-  mutable Kind learned_;
   /// Of both kinds, the oldest first.
   std::array<std::unique_ptr<Entry>, 2 * limit> entries_;
   std::atomic<std::size_t> count_ = 0;
   std::optional<Learner> learner_;
-  Usage usage_;
-  std::atomic<bool> wants_samples_ = false;
   std::atomic<bool> has_warned_of_limit_ = false;
 
   /// Held while a baked variant compiles.

@@ -55,6 +55,17 @@ TEST_CASE_FIXTURE(Sharing, "a global capture survives all that cukiln does besid
   CUDA_CALL(cuStreamEndCapture, captured, &graph);
 }
 
+TEST_CASE_FIXTURE(
+    Sharing, "the capture of a blocking stream survives the end of a default stream's Buffer") {
+  const Stream blocking;
+  {
+    const Buffer<float> ordered(64, StreamView());
+    CUDA_CALL(cuStreamBeginCapture, blocking.native(), CU_STREAM_CAPTURE_MODE_RELAXED);
+  }
+  CUgraph graph = nullptr;
+  CUDA_CALL(cuStreamEndCapture, blocking.native(), &graph);
+}
+
 TEST_CASE_FIXTURE(Sharing, "memory from a kernel's heap or a graph is accepted") {
   Buffer<int*> made(1);
   module.kernel("make").launch({}, made);

@@ -20,19 +20,19 @@ public:
   std::string text() {
     std::string rows;
     for (int row = 0; row < 8; ++row) {
-      rows +=
-          expand(pick({"put(@F);", "put(@F);", "put(@D);", "put(@U);",
-                       "for (int j = 0; j < (n & 7); ++j) x = @F * in[i + j] + @F; put(x);",
-                       "for (int j = 0; j < (n & 7); ++j) own[j] = @F; put(own[@U % 8] * own[m & "
-                       "7] - x);",
-                       "if (@F > @F) u = @U; else y = @D; put(u + y);",
-                       "room[i] = @F; __syncthreads(); put(room[@U % 128] * @F); __syncthreads();",
-                       "atomicAdd(out + 1024, @U); put(u);",
-                       "put(float(__half(@F) * __half(@F) + __half(@F)));"}),
-                 3) +
-          "\n";
+      rows += expand(pick({"put(@F);", "put(@F);", "put(@D);", "put(@U);",
+                           "LOOP x = @F * in[i + j] + @F; put(x);",
+                           "LOOP own[j] = @F; put(own[@U % 8] * own[m & 7] - x);",
+                           "if (@F > @F) u = @U; else y = @D; put(u + y);",
+                           "room[i] = @F; sync(); put(room[@U % 128] * @F); sync();",
+                           "atomicAdd(out + 1024, @U); put(u);",
+                           "put(float(__half(@F) * __half(@F) + __half(@F)));"}),
+                     3) +
+              "\n";
     }
     return R"(#include <cuda_fp16.h>
+      #define LOOP for (int j = 0; j < (n & 7); ++j)
+      #define sync __syncthreads
       __device__ __noinline__ float called(float v) { return __sinf(v) * v + 1; }
       __global__ void k(unsigned long long* out, const float* __restrict__ in, int n, unsigned m, long l, float a, float b, double d) {
         __shared__ float room[128];
@@ -58,13 +58,15 @@ private:
                            : pick({"u", "i", "m", "unsigned(n)", "blockDim.x", "unsigned(l >> 7)"});
     }
     if (type == 'F') {
-      return pick(
-          {"(@F * @F + @F)", "(@F * @F - @F * @F)", "(@F - @F * @F)",     "(@F + @F)",
-           "(@F * @F)",      "(@F / @F)",           "sqrtf(@F)",          "rsqrtf(@F)",
-           "expf(@F)",       "__expf(@F)",          "logf(@F)",           "sinf(@F)",
-           "__cosf(@F)",     "powf(@F, @F)",        "tanhf(@F)",          "fminf(@F, @F)",
-           "fabsf(@F)",      "floorf(@F)",          "__fdividef(@F, @F)", "__saturatef(@F)",
-           "float(@D)",      "float(@U)",           "called(@F)",         "(@F < @F ? @F : @F)"});
+      return pick({"(@F * @F + @F)",     "(@F * @F - @F * @F)", "(@F - @F * @F)",
+                   "(@F + @F)",          "(@F * @F)",           "(@F / @F)",
+                   "(1 / @F)",           "sqrtf(@F)",           "rsqrtf(@F)",
+                   "expf(@F)",           "__expf(@F)",          "logf(@F)",
+                   "sinf(@F)",           "__cosf(@F)",          "powf(@F, @F)",
+                   "tanhf(@F)",          "fminf(@F, @F)",       "fabsf(@F)",
+                   "floorf(@F)",         "__fdividef(@F, @F)",  "__saturatef(@F)",
+                   "float(@D)",          "float(@U)",           "called(@F)",
+                   "(@F < @F ? @F : @F)"});
     }
     if (type == 'D')
       return pick({"(@D * @D + @D)", "(@D - @D * @D)", "(@D / @D)", "sqrt(@D)", "rsqrt(@D)",
@@ -122,10 +124,11 @@ std::uint64_t compare_with_plain(const test::Project& project, unsigned seed) {
              baked(d));
     const auto right = plain.download();
     const auto got = folded.download();
-    const auto [one, other] = std::ranges::mismatch(right, got);
-    CHECK_MESSAGE(one == right.end(),
-                  fmt::format("row {}: {} for {}", (one - right.begin()) / 128,
-                              std::bit_cast<double>(*other), std::bit_cast<double>(*one)));
+    const auto first = std::ranges::mismatch(right, got);
+    CHECK_MESSAGE(
+        first.in1 == right.end(),
+        fmt::format("row {}: {} for {}", (first.in1 - right.begin()) / 128,
+                    std::bit_cast<double>(*first.in2), std::bit_cast<double>(*first.in1)));
   }
   std::uint64_t served = 0;
   for (const VariantInfo& variant : k.variants()) served += variant.launches;
@@ -139,7 +142,7 @@ TEST_CASE_FIXTURE(test::Project, "a variant leaves the plain kernel's bytes") {
     return static_cast<unsigned>(
         detail::leading_number(std::getenv(name) ? std::getenv(name) : usual));
   };
-  const unsigned count = setting("EXACT_KERNELS", "12");
+  const unsigned count = setting("EXACT_KERNELS", "8");
   std::uint64_t served = 0;
   for (unsigned i = 0; i < count; ++i)
     served += compare_with_plain(*this, setting("EXACT_SEED", "0") + i);

@@ -201,7 +201,7 @@ TEST_CASE_FIXTURE(test::Project,
   const double bias = 10;
   detail::upload({module.variable<double>("bias").data(), 1, sizeof bias}, &bias, 1, nullptr);
   CHECK(result(false) == 72);
-  CHECK(k.variants().at(0).launches == 3);
+  CHECK(k.variants().at(0).launches == 2);
 }
 
 TEST_CASE_FIXTURE(test::Project, "a variant of a linked kernel leaves its bytes") {

@@ -63,6 +63,7 @@ TEST_CASE_FIXTURE(Sandboxed, "the other process compares by type too") {
 
 TEST_CASE_FIXTURE(Sandboxed, "a linked list is tuned as it is") {
   std::vector<Buffer<fake::Node>> nodes;
+  nodes.reserve(50);
   for (int i = 0; i < 50; ++i)
     nodes.emplace_back(std::vector<fake::Node>{{i == 0 ? nullptr : nodes.back().data(), 0}});
   CHECK(tune({fake::chases}, View(nodes.back().data(), 1)) == fake::chases);

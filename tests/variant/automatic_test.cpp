@@ -149,7 +149,7 @@ TEST_CASE_FIXTURE(Specialising, "nothing is loaded until the program waits for t
 TEST_CASE_FIXTURE(Specialising, "a kernel must earn its variant, and short runs add up") {
   const test::LogCapture log(LogLevel::info);
   const auto run = [&](int launches) {
-    const Kernel k = fresh(usual);
+    Kernel k = fresh(usual);
     for (int i = 0; i < launches; ++i) k.launch({}, data, 48, 3, 0);
     return k;
   };

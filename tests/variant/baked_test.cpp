@@ -308,6 +308,7 @@ TEST_CASE_FIXTURE(Baking,
   CHECK(driver.count("copy") == 1);
   CHECK(driver.work.at(driver.work.size() - 2).stream == stream.native());
   module.kernel("k").launch({.stream = stream, .programmatic = true}, out, baked(5));
+  module.kernel("k").launch({}, out, baked(5));
   CHECK(module.kernel("k").variants().at(0).launches == 1);
 
   // A copy would have another address.
@@ -330,4 +331,15 @@ TEST_CASE_FIXTURE(Baking, "a kernel of a linked module has variants") {
   k.launch({}, nullptr, baked(0.5));
   CHECK(k.variants().at(0).failure == "");
   CHECK(k.variants().at(0).launches == 1);
+}
+
+TEST_CASE_FIXTURE(Baking, "the program's own capture records a kernel that reads its arguments") {
+  const Kernel k = load(plain, ptx).kernel("k");
+  const Stream stream;
+  cuStreamBeginCapture(stream.native(), CU_STREAM_CAPTURE_MODE_RELAXED);
+  k.launch({.stream = stream}, out, baked(5), 7);
+  CUgraph graph = nullptr;
+  cuStreamEndCapture(stream.native(), &graph);
+  cuGraphDestroy(graph);
+  CHECK(test::has(ran(), "_param_1]"));
 }

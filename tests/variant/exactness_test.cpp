@@ -1,11 +1,11 @@
 // The steps that keep a variant's bytes, as far as they show without a GPU.
 
 #include "harness/support.hpp"
-#include "image/image.hpp"
 #include "pipeline/pipeline.hpp"
-#include "support/elf.hpp"
 #include "support/text.hpp"
 #include "variant/guard.hpp"
+#include "worker/variant/machine_lines.hpp"
+#include "worker/variant/registers.hpp"
 
 using namespace cukiln;
 
@@ -14,6 +14,7 @@ namespace {
 struct Exactness : test::Scratch {
   detail::Pipeline pipeline{options()};
   detail::Recipe recipe;
+  bool fast_math = false;
 
   /// Of a kernel `k(T* p, T a)` with that body.
   detail::Artifact plain(const std::string& type, const std::string& body,
@@ -22,7 +23,7 @@ struct Exactness : test::Scratch {
                             fmt::format("#include <cassert>\n#include <cstdio>\n#include "
                                         "<cuda_fp16.h>\n__global__ void k({0}* p, {0} a) {{ {1} }}",
                                         type, body)};
-    recipe = pipeline.resolve(source, {.arch = arch});
+    recipe = pipeline.resolve(source, {.arch = arch, .fast_math = fast_math});
     return *pipeline.build(recipe).result.artifact;
   }
   /// With `a` baked.
@@ -76,17 +77,46 @@ TEST_CASE_FIXTURE(Exactness, "a shift by the full width keeps the meaning that P
 }
 
 TEST_CASE_FIXTURE(Exactness, "the device computes an approximation, even of a baked value") {
-  constexpr unsigned special_function = 0x108;
-  const detail::Artifact code = plain("float", "*p = __cosf(a);");
-  for (const unsigned bits : {0x40000000U, 0x618216b1U, 0xbf7fffffU}) {
-    const std::string image = variant(code, bits);
-    const std::string_view instructions = detail::machine_code(image, code.kernels[0].symbol);
-    int count = 0;
-    for (std::size_t at = 0; at < instructions.size(); at += 16)
-      count += static_cast<int>((detail::read_at<std::uint16_t>(instructions, at) & 0x1ffU) ==
-                                special_function);
-    CHECK(count == 1);
-  }
+  const auto count = [&](const char* type, const char* body, unsigned a) {
+    const detail::Artifact code = plain(type, body);
+    return detail::count_approximations(variant(code, a), code.kernels[0].symbol);
+  };
+  for (const unsigned bits : {0x40000000U, 0x618216b1U, 0xbf7fffffU})
+    CHECK(count("float", "*p = __cosf(a);", bits) == 1);
+  CHECK(count("int", "*(float*)p = __sinf(1.2f + __dp4a(*p, a, 0));", 0) == 1);
+  CHECK(count("int", "*(float*)p = __sinf(1.2f + (*p << a));", 32) == 1);
+  CHECK(count("int",
+              "float s = 0; for (int i = 0; i < a; ++i) s += p[i] * __expf(-0.5f * i * i); "
+              "*(float*)p = s;",
+              3) == 3);
+}
+
+TEST_CASE_FIXTURE(Exactness, "two reciprocals cancel in both kernels or in neither") {
+  fast_math = true;
+  CHECK_ERROR(
+      CompileError,
+      variant(plain("float", "const float inverse = 1 / a; p[0] /= inverse; p[1] = inverse;")),
+      "otherwise than the device");
+  const detail::Artifact code =
+      plain("int", "float s = *(float*)p; if (a) s = 1 / s; *(float*)p = 1 / s;");
+  CHECK(detail::count_approximations(variant(code, 1), code.kernels[0].symbol) == 2);
+}
+
+TEST_CASE_FIXTURE(Exactness, "a selection keeps the bits of a NaN") {
+  CHECK(!test::has(variant(plain("float", "*p = *p > a ? a : *p;", "compute_90")), ".NaN"));
+}
+
+TEST_CASE("a limit on registers is never above the user's") {
+  const auto limit = [](const char* directives, const std::vector<std::string>& flags) {
+    const std::string text = detail::with_registers(
+        fmt::format(".target sm_90\n.entry k() {} {{ ret; }}", directives), 168, flags);
+    return detail::leading_number(text.substr(text.rfind(".maxnreg ") + std::strlen(".maxnreg ")));
+  };
+  CHECK(limit("", {}) == 168);
+  CHECK(limit("", {"--maxrregcount=50"}) == 50);
+  CHECK(limit(".maxnreg 72", {}) == 72);
+  CHECK(limit(".maxntid 1024, 1, 1", {}) == 64);
+  CHECK(limit(".maxntid 128, 2, 1\n.minnctapersm 3", {}) == 80);
 }
 
 TEST_CASE_FIXTURE(Exactness, "an array whose loops become known moves to registers") {

@@ -81,7 +81,7 @@ TrialReply TrialRunner::answer(TrialRequest request) {
   return reply;
 }
 
-TrialReply TrialRunner::check_candidate(Check check) {
+TrialReply TrialRunner::check_candidate(Check&& check) {
   const std::uint32_t id = check.id;
   candidates_.erase(id);
   LoadedCandidate& candidate =

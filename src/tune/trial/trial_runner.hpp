@@ -26,7 +26,7 @@ private:
   /// By the segment's address, or for a variable by its label and its form.
   using Expectations = std::map<std::pair<std::string, Address>, Expected>;
 
-  TrialReply check_candidate(Check check);
+  TrialReply check_candidate(Check&& check);
   /// `blank` are cleared to zeros first. Gives its seconds.
   double launch(LoadedCandidate& candidate, bool resets_all,
                 const std::vector<const Segment*>& blank = {});

@@ -4,6 +4,7 @@
 #include "support/text.hpp"
 #include "worker/source/edits.hpp"
 #include "worker/variant/body.hpp"
+#include "worker/variant/machine_lines.hpp"
 
 namespace cukiln::detail {
 namespace {
@@ -62,6 +63,15 @@ std::string hiding(std::string_view name, unsigned bits) {
       bits, name);
 }
 
+/// `operand` is a register or a literal that `one` reads. Equal copies can still share their work.
+void hide_operand(const Statement& one, std::string_view operand, unsigned bits,
+                  std::string_view stem, Edits& edits) {
+  const std::string name = fmt::format("{}{}", stem, edits.count());
+  edits.insert_before(one.text, fmt::format(".reg .b{0} {1}; mov.b{0} {1}, {2};\n{3}", bits, name,
+                                            operand, hiding(name, bits)));
+  edits.replace(operand, name);
+}
+
 /// `one` stores an argument, or loads a result.
 void hide_passed(const Body& body, const Statement& one, Edits& edits) {
   const bool loads = one.is("ld");
@@ -73,13 +83,9 @@ void hide_passed(const Body& body, const Statement& one, Edits& edits) {
       edits.insert_after({one.text.data(), one.text.size() + 1},
                          hiding(value, register_size(body, one, value)));
     } else if (!body.writers(value).empty()) {
-      edits.insert_before(one.text, hiding(value, register_size(body, one, value)));
+      hide_operand(one, value, register_size(body, one, value), "%ck_passed", edits);
     } else if (literal_value(value)) {
-      const std::string name = fmt::format("%ck_passed{}", edits.count());
-      const unsigned bits = std::max(bits_of(one.type()), 16U);
-      edits.insert_before(one.text, fmt::format(".reg .b{0} {1}; mov.b{0} {1}, {2};\n{3}", bits,
-                                                name, value, hiding(name, bits)));
-      edits.replace(value, name);
+      hide_operand(one, value, std::max(bits_of(one.type()), 16U), "%ck_passed", edits);
     }
   }
 }
@@ -119,12 +125,9 @@ std::string with_hidden_calls(std::string_view text) {
 
 std::string with_literal_operands(std::string_view ptx) {
   return edit_operands(ptx, [](const Body& body, Edits& edits) {
-    return [&, varying = body.possible_variables()](const Statement& one, std::string_view name) {
-      if (varying.contains(name)) return;
+    return [&](const Statement& one, std::string_view name) {
       const Statement* const writer = body.origin(name);
-      if (!writer || !writer->is("mov") || !literal_value(writer->operands.back()))
-        no_variant(fmt::format("ptxas may compute its {} of constants otherwise than the device",
-                               one.opcode));
+      if (!writer || !writer->is("mov") || !literal_value(writer->operands.back())) return;
       const unsigned bits = bits_of(one.type());
       const std::uint64_t value = literal_value(writer->operands.back()).value();
       edits.replace(name,
@@ -138,11 +141,36 @@ std::string with_literal_operands(std::string_view ptx) {
 
 std::string with_hidden_operands(std::string_view ptx) {
   return edit_operands(ptx, [](const Body& body, Edits& edits) {
-    return [&, known = body.possible_constants()](const Statement& one, std::string_view name) {
-      if (!known.contains(name)) return;
-      edits.insert_before(one.text, hiding(name, register_size(body, one, name)));
+    // Folding can bring any two together.
+    const bool may_cancel = std::ranges::count_if(body.code(), takes_reciprocal) > 1;
+    return [&, may_cancel, unknown = body.certain_variables()](const Statement& one,
+                                                               std::string_view name) {
+      if (!unknown.contains(name) ||
+          (may_cancel && takes_reciprocal(one) && name.data() == one.operands.back().data()))
+        hide_operand(one, name, register_size(body, one, name), "%ck_hidden", edits);
     };
   });
+}
+
+void require_approximations_on_device(const Assembler& assembler, std::string_view text) {
+  std::string doubted;
+  edit_operands(text, [&](const Body& body, Edits&) {
+    return [&, varying = body.possible_variables(), reciprocals = body.possible_reciprocals()](
+               const Statement& one, std::string_view name) {
+      if (!varying.contains(name) ||
+          (takes_reciprocal(one) && name == one.operands.back() && reciprocals.contains(name)))
+        doubted = one.opcode;
+    };
+  });
+  if (doubted.empty()) return;
+  // It has left none out if hiding the operands brings none back.
+  const auto count = [&, symbol = only_kernel(Ptx(text)).name](std::string_view ptx) {
+    return count_approximations(assembler.assemble(ptx), symbol);
+  };
+  const std::size_t all = assembler.makes_machine_code() ? count(with_hidden_operands(text)) : 0;
+  if (all == 0 || all != count(text))
+    no_variant(
+        fmt::format("ptxas may have computed its {} otherwise than the device would", doubted));
 }
 
 }  // namespace cukiln::detail

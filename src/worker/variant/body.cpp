@@ -55,6 +55,10 @@ std::vector<std::string> declared_by(const Statement& directive) {
   return names;
 }
 
+bool takes_reciprocal(const Statement& one) {
+  return one.is("rcp div") && one.has("approx full") && one.has_result();
+}
+
 std::vector<std::string_view> inputs_of(const Statement& one) {
   std::vector<std::string_view> all;
   for (std::size_t i = one.has_result() ? 1 : 0; i < one.operands.size(); ++i)
@@ -101,18 +105,48 @@ std::set<std::string_view> Body::spread(const auto& yields) const {
   return found;
 }
 
-std::set<std::string_view> Body::possible_constants() const {
-  return spread([](const Statement& one, const std::set<std::string_view>& known) {
-    const auto is_known = [&](std::string_view operand) {
-      return std::ranges::all_of(names_in(operand),
-                                 [&](auto name) { return known.contains(name); });
-    };
-    // It may pass on what was stored there.
-    if (one.is("ld")) return one.has("local");
-    if (one.is("selp") && one.operands.size() == 4)
-      return is_known(one.operands[1]) || is_known(one.operands[2]);
-    return !one.is("ldu atom") &&
-           std::all_of(one.operands.begin() + 1, one.operands.end(), is_known);
+std::set<std::string_view> Body::certain_variables() const {
+  // A load may give back a constant that was stored, so all memory counts as one more register.
+  constexpr std::string_view memory = "memory ";
+  std::set<std::string_view> unknown{memory};
+  for (const auto& one : writers_) unknown.insert(one.first);
+  const auto is_unknown = [&](std::string_view name) { return unknown.contains(name); };
+  const auto yields_unknown = [&](const Statement& one) {
+    if (one.is("ld"))
+      return bits_of(one.type()) >= 32 && !one.has("const") &&
+             (one.has("nc param") || is_unknown(memory));
+    if (one.is("mov")) return one.operands.size() == 2 && is_unknown(one.operands[1]);
+    // With infinities and NaNs about, not even a product with zero is known. An integer has none of
+    // those.
+    const bool is_floating = is_among(one.type(), "f32 f64") &&
+                             (!one.is("cvt") || !one.has("s8 s16 s32 s64 u8 u16 u32 u64"));
+    return is_floating &&
+           one.is("add sub mul fma neg abs cvt div rcp sqrt rsqrt sin cos lg2 ex2 tanh") &&
+           (std::ranges::any_of(inputs_of(one), is_unknown) ||
+            (one.has("approx") && !inputs_of(one).empty()));
+  };
+  const auto stores_unknown = [&](const Statement& one) {
+    const std::vector<std::string_view> values = names_in(one.operands.back());
+    return values.size() == split(one.operands.back(), ',').size() &&
+           std::ranges::all_of(values, is_unknown);
+  };
+  for (std::size_t before = 0; std::exchange(before, unknown.size()) != unknown.size();) {
+    for (const Statement& one : code_) {
+      if (one.is("st") && !one.operands.empty() && !stores_unknown(one)) unknown.erase(memory);
+      if (!one.has_result() || yields_unknown(one)) continue;
+      for (const std::string_view name : names_in(one.operands[0])) unknown.erase(name);
+    }
+  }
+  return unknown;
+}
+
+std::set<std::string_view> Body::possible_reciprocals() const {
+  return spread([](const Statement& one, const std::set<std::string_view>& found) {
+    return takes_reciprocal(one)
+               ? one.is("rcp") || names_in(one.operands.at(1)).empty()
+               : one.is("mov neg abs selp") && std::ranges::any_of(inputs_of(one), [&](auto name) {
+                   return found.contains(name);
+                 });
   });
 }
 

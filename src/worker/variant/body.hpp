@@ -39,8 +39,10 @@ public:
   /// The same, through any copies.
   [[nodiscard]] const Statement* origin(std::string_view name) const;
 
-  /// The registers that an assembler might know the value of, on some path through the code.
-  [[nodiscard]] std::set<std::string_view> possible_constants() const;
+  /// The registers with floating values that no assembler can know, on any path through the code.
+  [[nodiscard]] std::set<std::string_view> certain_variables() const;
+  /// Those that may hold a reciprocal, or a copy of one.
+  [[nodiscard]] std::set<std::string_view> possible_reciprocals() const;
   /// Those that some path computes from an argument, a thread's index or memory.
   [[nodiscard]] std::set<std::string_view> possible_variables() const;
 
@@ -50,6 +52,9 @@ private:
   std::vector<Statement> code_;
   std::unordered_map<std::string_view, std::vector<const Statement*>> writers_;
 };
+
+/// Whether the device computes an approximate reciprocal of its last operand.
+bool takes_reciprocal(const Statement& one);
 
 /// The names that it reads, but for its guard.
 std::vector<std::string_view> inputs_of(const Statement& one);

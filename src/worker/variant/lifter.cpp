@@ -250,7 +250,7 @@ private:
   [[nodiscard]] std::string pointer(const Statement& one) const {
     const auto in = [&](std::size_t i) {
       const std::string_view operand = one.operands.at(i);
-      const std::string text =
+      std::string text =
           pointers_.space_of(operand).empty() ? bits(operand) : find(operand).value().name;
       if (text.empty()) no_variant(fmt::format("its address {} is not understood", operand));
       return text;

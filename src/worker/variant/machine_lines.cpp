@@ -6,6 +6,13 @@
 namespace cukiln::detail {
 namespace {
 
+/// Of an instruction, from sm_70 on.
+constexpr std::size_t instruction_bytes = 16;
+
+unsigned opcode_at(std::string_view code, std::size_t at) {
+  return read_at<std::uint16_t>(code, at) & 0x1ffU;
+}
+
 std::uint8_t take_byte(std::string_view& in) {
   return static_cast<std::uint8_t>(take_bytes(in, 1)[0]);
 }
@@ -70,7 +77,6 @@ std::vector<LineSequence> read_line_table(std::string_view in) {
 
 std::map<std::uint64_t, MadeOfLine> machine_lines(
     std::string_view cubin, const std::map<std::uint64_t, std::string_view>& owners) {
-  constexpr std::size_t width = 16;
   enum : unsigned {
     float_mul = 0x20,
     float_add = 0x21,
@@ -91,10 +97,10 @@ std::map<std::uint64_t, MadeOfLine> machine_lines(
         std::ranges::find_if(lines, [&](const auto& one) { return owners.contains(one.second); });
     if (known == lines.end()) continue;
     const std::string_view code = machine_code(cubin, owners.at(known->second));
-    for (std::size_t at = 0; at < code.size(); at += width) {
+    for (std::size_t at = 0; at < code.size(); at += instruction_bytes) {
       const auto next = lines.upper_bound(at);
       if (next == lines.begin()) continue;
-      const unsigned opcode = read_at<std::uint16_t>(code, at) & 0x1ffU;
+      const unsigned opcode = opcode_at(code, at);
       MadeOfLine& its = made[std::prev(next)->second];
       const bool is_fused = opcode == float_fma || opcode == double_fma;
       its.opcodes.insert(opcode);
@@ -106,6 +112,18 @@ std::map<std::uint64_t, MadeOfLine> machine_lines(
     }
   }
   return made;
+}
+
+std::size_t count_approximations(std::string_view cubin, std::string_view symbol) {
+  enum : unsigned { to_integer = 0x105, special_function = 0x108, to_long_integer = 0x111 };
+  const std::string_view code = machine_code(cubin, symbol);
+  std::size_t count = 0;
+  for (std::size_t at = 0; at < code.size(); at += instruction_bytes) {
+    const unsigned opcode = opcode_at(code, at);
+    count +=
+        opcode == to_integer || opcode == special_function || opcode == to_long_integer ? 1 : 0;
+  }
+  return count;
 }
 
 }  // namespace cukiln::detail

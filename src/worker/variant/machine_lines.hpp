@@ -23,4 +23,8 @@ struct MadeOfLine {
 std::map<std::uint64_t, MadeOfLine> machine_lines(
     std::string_view cubin, const std::map<std::uint64_t, std::string_view>& owners);
 
+/// The kernel's instructions that compute a special function, or turn a floating number into an
+/// integer.
+std::size_t count_approximations(std::string_view cubin, std::string_view symbol);
+
 }  // namespace cukiln::detail

@@ -44,7 +44,7 @@ std::string with_registers(std::string_view text, unsigned registers,
   if (own.value != 0) limit = std::min(limit, own.value);
   const unsigned long long warps =
       (std::max(threads.value, directive_in(head, ".reqntid").value) + warp - 1) / warp *
-      blocks.value;
+      std::max(blocks.value, 1ULL);
   if (warps != 0) limit = std::min(limit, multiprocessor_registers / warp / warps / unit * unit);
   for (const std::string& flag : flags) {
     if (flag.starts_with("--maxrregcount=") && !kernel.has_bounds)

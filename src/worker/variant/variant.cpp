@@ -37,7 +37,9 @@ std::string pinned_ptx(const Assembler& assembler, const Artifact& plain) {
       assembly[0].object.empty() ? parts[0] : joined_ptx(parts, plain.variables);
   if (uses_function_addresses(Ptx(text), {symbol}))
     no_variant("it uses virtual functions or pointers to functions");
-  return with_literal_operands(text);
+  std::string pinned = with_literal_operands(text);
+  require_approximations_on_device(assembler, pinned);
+  return pinned;
 }
 
 Artifact made_by(const Nvrtc& nvrtc, const Settings& settings, const VariantTask& task) {
