@@ -8,8 +8,9 @@
 namespace cukiln::detail {
 
 void Stopwatch::grow(std::size_t laps) {
-  std::ranges::rotate(timers_,
-                      timers_.begin() + static_cast<std::ptrdiff_t>(std::exchange(oldest_, 0)));
+  std::rotate(timers_.begin(),
+              timers_.begin() + static_cast<std::ptrdiff_t>(std::exchange(oldest_, 0)),
+              timers_.end());
   timers_.resize(std::max(laps, timers_.size()));
 }
 

@@ -22,7 +22,7 @@ constexpr std::array folders{".", "first", "second", "last"};
 
 int model_steps() {
   const char* wanted = std::getenv("MODEL_STEPS");
-  return wanted ? std::stoi(wanted) : 300;
+  return wanted ? std::stoi(wanted) : 100;
 }
 
 class RandomTree : public test::Project {

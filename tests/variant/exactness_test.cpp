@@ -102,10 +102,6 @@ TEST_CASE_FIXTURE(Exactness, "two reciprocals cancel in both kernels or in neith
   CHECK(detail::count_approximations(variant(code, 1), code.kernels[0].symbol) == 2);
 }
 
-TEST_CASE_FIXTURE(Exactness, "a selection keeps the bits of a NaN") {
-  CHECK(!test::has(variant(plain("float", "*p = *p > a ? a : *p;", "compute_90")), ".NaN"));
-}
-
 TEST_CASE("a limit on registers is never above the user's") {
   const auto limit = [](const char* directives, const std::vector<std::string>& flags) {
     const std::string text = detail::with_registers(

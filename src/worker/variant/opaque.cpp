@@ -70,11 +70,12 @@ public:
         note(name, is_guarded || branches, true);
     }
     const Statement& last = run.back();
+    if (run.size() == 1 && last.opcode.empty()) no_variant("its PTX has a stray brace");
     text_ = {run.size() == 1 ? last.opcode.begin() : run[0].text.begin(), last.text.end()};
   }
 
   [[nodiscard]] std::string cpp() {
-    std::ranges::stable_partition(operands_, &Operand::is_written);
+    std::stable_partition(operands_.begin(), operands_.end(), std::mem_fn(&Operand::is_written));
     Edits edits(text_);
     std::string before;
     std::string after;
