@@ -17,6 +17,7 @@
 #include "worker/unit/probes.hpp"
 #include "worker/variant/approximate.hpp"
 #include "worker/variant/body.hpp"
+#include "worker/variant/comparisons.hpp"
 #include "worker/variant/join.hpp"
 #include "worker/variant/lifter.hpp"
 #include "worker/variant/pin.hpp"
@@ -100,8 +101,8 @@ inline bool ptx(std::string_view bytes) {
 
     const std::string part =
         with_hidden_calls(reached_parts(std::vector<Assembly>{{bare}}, kernel.name).at(0));
-    const std::string text =
-        with_literal_operands(without_fusing(joined_ptx(std::vector{part}, {})));
+    const std::string text = with_hidden_comparisons(
+        with_literal_operands(without_fusing(joined_ptx(std::vector{part}, {}))));
     share_with_plain(Ptx(with_registers(with_hidden_operands(text), 64, {})), bytes.size() % 2 == 0,
                      artifact);
     lifted_source(text, folding);

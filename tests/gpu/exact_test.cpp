@@ -53,20 +53,21 @@ private:
 
   std::string form(char type, bool is_leaf) {
     if (is_leaf) {
-      return type == 'F'   ? pick({"x", "x", "a", "a", "b", "in[i + 2]", "0.3f", "float(n)"})
+      return type == 'F'
+                 ? pick({"x", "x", "a", "a", "b", "in[i + 2]", "0.3f", "0.f", "1.f", "float(n)"})
              : type == 'D' ? pick({"y", "d", "double(l)", "0.1"})
                            : pick({"u", "i", "m", "unsigned(n)", "blockDim.x", "unsigned(l >> 7)"});
     }
     if (type == 'F') {
-      return pick({"(@F * @F + @F)",     "(@F * @F - @F * @F)", "(@F - @F * @F)",
-                   "(@F + @F)",          "(@F * @F)",           "(@F / @F)",
-                   "(1 / @F)",           "sqrtf(@F)",           "rsqrtf(@F)",
-                   "expf(@F)",           "__expf(@F)",          "logf(@F)",
-                   "sinf(@F)",           "__cosf(@F)",          "powf(@F, @F)",
-                   "tanhf(@F)",          "fminf(@F, @F)",       "fabsf(@F)",
-                   "floorf(@F)",         "__fdividef(@F, @F)",  "__saturatef(@F)",
-                   "float(@D)",          "float(@U)",           "called(@F)",
-                   "(@F < @F ? @F : @F)"});
+      return pick({"(@F * @F + @F)",  "(@F * @F - @F * @F)", "(@F - @F * @F)",
+                   "(@F + @F)",       "(@F * @F)",           "(@F / @F)",
+                   "(1 / @F)",        "sqrtf(@F)",           "rsqrtf(@F)",
+                   "expf(@F)",        "__expf(@F)",          "logf(@F)",
+                   "sinf(@F)",        "__cosf(@F)",          "powf(@F, @F)",
+                   "tanhf(@F)",       "fminf(@F, @F)",       "fmaxf(@F, @F)",
+                   "fabsf(@F)",       "floorf(@F)",          "__fdividef(@F, @F)",
+                   "__saturatef(@F)", "float(@D)",           "float(@U)",
+                   "called(@F)",      "(@F < @F ? @F : @F)"});
     }
     if (type == 'D')
       return pick({"(@D * @D + @D)", "(@D - @D * @D)", "(@D / @D)", "sqrt(@D)", "rsqrt(@D)",

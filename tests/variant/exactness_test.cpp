@@ -1,7 +1,9 @@
 // The steps that keep a variant's bytes, as far as they show without a GPU.
 
 #include "harness/support.hpp"
+#include "image/image.hpp"
 #include "pipeline/pipeline.hpp"
+#include "support/elf.hpp"
 #include "support/text.hpp"
 #include "variant/guard.hpp"
 #include "worker/variant/machine_lines.hpp"
@@ -100,6 +102,42 @@ TEST_CASE_FIXTURE(Exactness, "two reciprocals cancel in both kernels or in neith
   const detail::Artifact code =
       plain("int", "float s = *(float*)p; if (a) s = 1 / s; *(float*)p = 1 / s;");
   CHECK(detail::count_approximations(variant(code, 1), code.kernels[0].symbol) == 2);
+}
+
+TEST_CASE_FIXTURE(Exactness,
+                  "a baked value leaves floating comparisons as the plain kernel has them") {
+  // The instructions that compare, and those that take a minimum or a maximum.
+  const auto comparisons = [](std::string_view image, const std::string& symbol) {
+    const std::string_view code = detail::machine_code(image, symbol);
+    std::multiset<unsigned> found;
+    for (std::size_t at = 0; at < code.size(); at += 16) {
+      if (const unsigned opcode = detail::read_at<std::uint16_t>(code, at) & 0x1ffU;
+          opcode == 0x0b || opcode == 0x09)
+        found.insert(opcode);
+    }
+    return found;
+  };
+  for (const bool is_fast : {false, true}) {
+    fast_math = is_fast;
+    for (const auto& [body, value] : std::initializer_list<std::pair<const char*, float>>{
+             {"if (__sinf(*p) < a) p[1] = 1;", 5},
+             {"if (fabsf(*p) >= a) p[1] = 1;", 0},
+             {"if (fabsf(*p) * a >= 0) p[1] = 1;", 1},
+             {"*p = fmaxf(fminf(*p, a), 0);", 1},
+             {"*p = fmaxf(fminf(*p, 1) * a, 0);", 1},
+             {"*p = *p > a ? a : *p;", 6},
+             {"*p = *p > 0 ? *p : a;", 0},
+             {"const float x = __expf(*p) * a + p[1]; *p = x < 6 ? 6 : x;", 3},
+         }) {
+      const std::string text = body;
+      INFO(text, is_fast);
+      const detail::Artifact code = plain("float", text);
+      const std::string& symbol = code.kernels[0].symbol;
+      REQUIRE(!comparisons(code.image, symbol).empty());
+      CHECK(comparisons(variant(code, std::bit_cast<unsigned>(value)), symbol) ==
+            comparisons(code.image, symbol));
+    }
+  }
 }
 
 TEST_CASE("a limit on registers is never above the user's") {

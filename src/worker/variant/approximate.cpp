@@ -2,8 +2,7 @@
 
 #include "image/ptx.hpp"
 #include "support/text.hpp"
-#include "worker/source/edits.hpp"
-#include "worker/variant/body.hpp"
+#include "worker/variant/hiding.hpp"
 #include "worker/variant/machine_lines.hpp"
 
 namespace cukiln::detail {
@@ -25,7 +24,9 @@ std::string edit_operands(std::string_view text, const auto& visit) {
        ptx.reachable({static_cast<std::size_t>(kernel - ptx.items().data())})) {
     const PtxItem& item = ptx.items()[i];
     calls_count |= item.kind == PtxItem::Kind::function &&
-                   std::ranges::any_of(statements_of(item.body), is_approximate);
+                   std::ranges::any_of(statements_of(item.body), [](const Statement& one) {
+                     return is_approximate(one) || compares_floating(one);
+                   });
   }
   const Body body(kernel->body);
   Edits edits(text);
@@ -37,39 +38,6 @@ std::string edit_operands(std::string_view text, const auto& visit) {
     }
   }
   return edits.apply();
-}
-
-/// In bits, by the last declaration before `use`.
-unsigned register_size(const Body& body, const Statement& use, std::string_view name) {
-  const std::string_view stem = name.substr(0, name.find_last_not_of("0123456789") + 1);
-  unsigned bits = 0;
-  for (const Statement* one = body.code().data(); one != &use; ++one) {
-    if (!one->opcode.starts_with(".reg") || !contains(one->text, stem)) continue;
-    const auto names = names_in(one->text);
-    if (std::ranges::count(names, name) == 0 && !(contains(one->text, "<") && names.back() == stem))
-      continue;
-    bits = bits_of(split(names.at(contains(names[0], ".") ? 0 : 1), '.').back());
-  }
-  return bits;
-}
-
-/// No bit of the result may be known, or ptxas could still compute an instruction that reads only
-/// some.
-std::string hiding(std::string_view name, unsigned bits) {
-  return fmt::format(
-      "{{.reg .b32 %ck_size; .reg .b{0} %ck_zero; mov.u32 %ck_size, %dynamic_smem_size; "
-      "shr.s32 %ck_size, %ck_size, 31; cvt.s{0}.s32 %ck_zero, %ck_size; xor.b{0} {1}, {1}, "
-      "%ck_zero;}}\n",
-      bits, name);
-}
-
-/// `operand` is a register or a literal that `one` reads. Equal copies can still share their work.
-void hide_operand(const Statement& one, std::string_view operand, unsigned bits,
-                  std::string_view stem, Edits& edits) {
-  const std::string name = fmt::format("{}{}", stem, edits.count());
-  edits.insert_before(one.text, fmt::format(".reg .b{0} {1}; mov.b{0} {1}, {2};\n{3}", bits, name,
-                                            operand, hiding(name, bits)));
-  edits.replace(operand, name);
 }
 
 /// `one` stores an argument, or loads a result.
@@ -143,8 +111,8 @@ std::string with_hidden_operands(std::string_view ptx) {
   return edit_operands(ptx, [](const Body& body, Edits& edits) {
     // Folding can bring any two together.
     const bool may_cancel = std::ranges::count_if(body.code(), takes_reciprocal) > 1;
-    return [&, may_cancel, unknown = body.certain_variables()](const Statement& one,
-                                                               std::string_view name) {
+    return [&, may_cancel, unknown = body.certain_variables(true)](const Statement& one,
+                                                                   std::string_view name) {
       if (!unknown.contains(name) ||
           (may_cancel && takes_reciprocal(one) && name.data() == one.operands.back().data()))
         hide_operand(one, name, register_size(body, one, name), "%ck_hidden", edits);

@@ -10,6 +10,12 @@
 
 namespace cukiln::detail {
 
+namespace {
+
+bool is_floating(std::string_view type) { return is_among(type, "f16 f16x2 bf16 bf16x2 f32 f64"); }
+
+}  // namespace
+
 void no_variant(const std::string& why) { throw CompileError(why); }
 
 const PtxItem& only_kernel(const Ptx& ptx) {
@@ -53,6 +59,14 @@ std::vector<std::string> declared_by(const Statement& directive) {
       names.push_back(name + std::to_string(i));
   }
   return names;
+}
+
+bool compares_floating(const Statement& one) {
+  return one.is("setp set min max") && one.operands.size() >= 3 && is_floating(one.type());
+}
+
+bool has_known_bounds(const Statement& one) {
+  return one.is("abs sin cos tanh ex2 sqrt rsqrt min max") && is_floating(one.type());
 }
 
 bool takes_reciprocal(const Statement& one) {
@@ -105,7 +119,7 @@ std::set<std::string_view> Body::spread(const auto& yields) const {
   return found;
 }
 
-std::set<std::string_view> Body::certain_variables() const {
+std::set<std::string_view> Body::certain_variables(bool is_folded) const {
   // A load may give back a constant that was stored, so all memory counts as one more register.
   constexpr std::string_view memory = "memory ";
   std::set<std::string_view> unknown{memory};
@@ -114,13 +128,13 @@ std::set<std::string_view> Body::certain_variables() const {
   const auto yields_unknown = [&](const Statement& one) {
     if (one.is("ld"))
       return bits_of(one.type()) >= 32 && !one.has("const") &&
-             (one.has("nc param") || is_unknown(memory));
+             (one.has("param") ? is_folded : one.has("nc") || is_unknown(memory));
     if (one.is("mov")) return one.operands.size() == 2 && is_unknown(one.operands[1]);
     // With infinities and NaNs about, not even a product with zero is known. An integer has none of
     // those.
-    const bool is_floating = is_among(one.type(), "f32 f64") &&
-                             (!one.is("cvt") || !one.has("s8 s16 s32 s64 u8 u16 u32 u64"));
-    return is_floating &&
+    const bool is_of_floats = is_among(one.type(), "f32 f64") &&
+                              (!one.is("cvt") || !one.has("s8 s16 s32 s64 u8 u16 u32 u64"));
+    return is_of_floats &&
            one.is("add sub mul fma neg abs cvt div rcp sqrt rsqrt sin cos lg2 ex2 tanh") &&
            (std::ranges::any_of(inputs_of(one), is_unknown) ||
             (one.has("approx") && !inputs_of(one).empty()));
@@ -138,6 +152,16 @@ std::set<std::string_view> Body::certain_variables() const {
     }
   }
   return unknown;
+}
+
+std::set<std::string_view> Body::possibly_bounded() const {
+  return spread([](const Statement& one, const std::set<std::string_view>& found) {
+    const auto is_found = [&](std::string_view name) { return found.contains(name); };
+    // An array may move to registers, and arithmetic with 1 or 0 may go.
+    return has_known_bounds(one) || (one.is("ld") && one.has("local")) ||
+           (one.is("mov selp neg add sub mul div fma cvt") &&
+            std::ranges::any_of(inputs_of(one), is_found));
+  });
 }
 
 std::set<std::string_view> Body::possible_reciprocals() const {

@@ -40,7 +40,10 @@ public:
   [[nodiscard]] const Statement* origin(std::string_view name) const;
 
   /// The registers with floating values that no assembler can know, on any path through the code.
-  [[nodiscard]] std::set<std::string_view> certain_variables() const;
+  /// Until it `is_folded`, an argument is none of them.
+  [[nodiscard]] std::set<std::string_view> certain_variables(bool is_folded) const;
+  /// Those that folding might turn into the result of an instruction that has_known_bounds().
+  [[nodiscard]] std::set<std::string_view> possibly_bounded() const;
   /// Those that may hold a reciprocal, or a copy of one.
   [[nodiscard]] std::set<std::string_view> possible_reciprocals() const;
   /// Those that some path computes from an argument, a thread's index or memory.
@@ -53,6 +56,10 @@ private:
   std::unordered_map<std::string_view, std::vector<const Statement*>> writers_;
 };
 
+/// A comparison, a minimum or a maximum, whose second and third operands are floating numbers.
+bool compares_floating(const Statement& one);
+/// Whether ptxas may take a floating result to lie in some range.
+bool has_known_bounds(const Statement& one);
 /// Whether the device computes an approximate reciprocal of its last operand.
 bool takes_reciprocal(const Statement& one);
 

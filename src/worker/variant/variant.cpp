@@ -4,6 +4,7 @@
 #include "worker/link/sharing.hpp"
 #include "worker/variant/approximate.hpp"
 #include "worker/variant/body.hpp"
+#include "worker/variant/comparisons.hpp"
 #include "worker/variant/join.hpp"
 #include "worker/variant/lifter.hpp"
 #include "worker/variant/pin.hpp"
@@ -37,9 +38,9 @@ std::string pinned_ptx(const Assembler& assembler, const Artifact& plain) {
       assembly[0].object.empty() ? parts[0] : joined_ptx(parts, plain.variables);
   if (uses_function_addresses(Ptx(text), {symbol}))
     no_variant("it uses virtual functions or pointers to functions");
-  std::string pinned = with_literal_operands(text);
+  const std::string pinned = with_literal_operands(text);
   require_approximations_on_device(assembler, pinned);
-  return pinned;
+  return with_hidden_comparisons(pinned);
 }
 
 Artifact made_by(const Nvrtc& nvrtc, const Settings& settings, const VariantTask& task) {
