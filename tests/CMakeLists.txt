@@ -29,7 +29,7 @@ function(add_suite target)
   target_link_libraries(${target} PRIVATE test_harness)
   foreach(source IN LISTS sources)
     string(REPLACE _test.cpp "" name ${source})
-    add_test(NAME ${name} COMMAND ${target} --source-file=*/${source})
+    add_test(NAME ${name} COMMAND ${target} --source-file=*/${source} --test-suite-exclude=slow)
     set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900
       SKIP_REGULAR_EXPRESSION "skipped: it needs " FAIL_REGULAR_EXPRESSION "test cases: +0 \\|")
   endforeach()
@@ -67,6 +67,7 @@ target_link_options(cukiln_tests PRIVATE LINKER:--disable-new-dtags)
 
 add_suite(cukiln_oracle_tests oracle/*_test.cpp)
 target_sources(cukiln_oracle_tests PRIVATE oracle/oracle.cpp)
+set_target_properties(cukiln_oracle_tests PROPERTIES EXCLUDE_FROM_ALL ON)
 
 add_suite(cukiln_gpu_tests gpu/*_test.cpp)
 target_sources(cukiln_gpu_tests PRIVATE harness/needs_gpu.cpp)
@@ -123,15 +124,19 @@ foreach(way IN ITEMS installed deb fetched c++23 clang gpu)
     set_tests_properties(package/${way} PROPERTIES SKIP_RETURN_CODE 77)
   endif()
 endforeach()
-# For `tools/dev test-all`.
-set_tests_properties(package/deb package/fetched package/c++23 package/clang oracle/macros PROPERTIES LABELS slow)
+# For `tools/dev test-all`: other builds, other compilers, and cases that repeat a compile many times.
+add_test(NAME repeats COMMAND cukiln_tests --test-suite=slow)
+set_tests_properties(repeats PROPERTIES FAIL_REGULAR_EXPRESSION "test cases: +0 \\|")
+get_directory_property(slow TESTS)
+list(FILTER slow INCLUDE REGEX "^(oracle/|package/|repeats$)")
+set_tests_properties(${slow} PROPERTIES LABELS slow)
 set_tests_properties(cache/model PROPERTIES TIMEOUT 3600)
 
 add_test(NAME layout COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/layout/run)
 add_test(NAME docs COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/docs/run ${PROJECT_BINARY_DIR})
 
 # The longest had better start first.
-set_tests_properties(package/fetched worker/skip worker/cases oracle/macros oracle/types cache/model
+set_tests_properties(package/fetched repeats worker/skip worker/cases oracle/macros oracle/types cache/model
   PROPERTIES COST 1000)
 
 # The examples check themselves. All but the demo need a GPU.

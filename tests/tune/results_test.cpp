@@ -229,7 +229,8 @@ TEST_CASE_FIXTURE(Runs,
   CHECK(only_launched());
 }
 
-TEST_CASE_FIXTURE(Runs, "the list of problems stays short, however many are tuned") {
+TEST_CASE_FIXTURE(Runs, "the list of problems stays short, however many are tuned" *
+                            doctest::test_suite("slow")) {
   for (int size = 1000; size < 1040; ++size) run_with(tiles({2}), {size});
   detail::Cache cache{detail::CacheSettings(options())};
   detail::tuning::ResultStore store(cache);

@@ -19,7 +19,8 @@ struct OwnNames : test::Project {
 
 }  // namespace
 
-TEST_CASE_FIXTURE(OwnNames, "a macro does not reach the stand-ins, and is whole after them") {
+TEST_CASE_FIXTURE(OwnNames, "a macro does not reach the stand-ins, and is whole after them" *
+                                doctest::test_suite("slow")) {
   const std::string macros =
       "#define ok(call) ((call) == 0)\n#define _T(x) x\n#define View 4\n#define fill 5\n"
       "#ifdef LEAP\n#define year 366\n#else\n#define year 365\n#endif\n"
@@ -41,7 +42,7 @@ TEST_CASE_FIXTURE(OwnNames, "a macro of a keyword leaves the signatures right") 
   CHECK(compiled.kernels.at(0).params.at(0).name == "x");
 }
 
-TEST_CASE_FIXTURE(OwnNames, "cuda and nv may be the user's names") {
+TEST_CASE_FIXTURE(OwnNames, "cuda and nv may be the user's names" * doctest::test_suite("slow")) {
   CHECK(value("#include <limits>\nconstexpr int cuda = 1, nv = 2;",
               "cuda + nv + std::numeric_limits<short>::digits") == 18);
   // libcu++'s tuple would compile here too, with its members in the other order.

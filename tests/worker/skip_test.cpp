@@ -192,7 +192,8 @@ TEST_CASE_FIXTURE(Skipping, "where the result is in doubt, the file and line are
               "text.cu(2): note: no host code is skipped");
 }
 
-TEST_CASE_FIXTURE(Skipping, "a host library that comes with a project goes as a whole") {
+TEST_CASE_FIXTURE(Skipping, "a host library that comes with a project goes as a whole" *
+                                doctest::test_suite("slow")) {
   write("text.h", R"(#include <string_view>
     #define TEXT_BEGIN namespace text { inline namespace v2 {
     #define TEXT_END } }
@@ -263,7 +264,8 @@ TEST_CASE_FIXTURE(Skipping, "a constexpr function that fails goes alone, if noth
   CHECK_ERROR(CompileError, value(before, "util::is_quiet()"), "text.cu(3)");
 }
 
-TEST_CASE_FIXTURE(Skipping, "what device code may use does not go with a namespace") {
+TEST_CASE_FIXTURE(Skipping, "what device code may use does not go with a namespace" *
+                                doctest::test_suite("slow")) {
   write("util.h", R"(#include <cstdio>
     namespace util {
     struct Line { Unknown chars; };
