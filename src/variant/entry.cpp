@@ -7,8 +7,7 @@ namespace cukiln::detail {
 VariantEntry::Loaded::Loaded(const BuiltForm& built, const KernelRecord& kernel,
                              VariantSource& source, const Function& plain, const Dim3& block)
     : variant(*built.code, kernel,
-              [&](const std::string& symbol) { return source.address_of_variable(symbol); }),
-      form(built.form) {
+              [&](const std::string& symbol) { return source.address_of_variable(symbol); }) {
   if (const std::string obstacle = variant.obstacle(plain, block); !obstacle.empty())
     throw Error(obstacle);
   holds_fewer = variant.function().blocks_per_multiprocessor(block, 0) <

@@ -19,7 +19,6 @@ struct VariantEntry {
            const Function& plain, const Dim3& block);
 
     LoadedVariant variant;
-    VariantForm form;
     /// Fewer of its blocks can run at once than of the plain kernel.
     bool holds_fewer;
   };

@@ -67,7 +67,6 @@ public:
   [[nodiscard]] bool is_settled() const { return settled_; }
   /// Null unless the job skips host code.
   [[nodiscard]] Skipper* skipper() const { return skipper_.get(); }
-  /// Null unless the job is for a variant.
   /// Null unless the job is for a call.
   [[nodiscard]] Caller* caller() const { return caller_.get(); }
   /// Whether the job needs one of them edited, so that a header precompiled from them will not do.

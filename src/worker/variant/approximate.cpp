@@ -48,8 +48,7 @@ void hide_passed(const Body& body, const Statement& one, Edits& edits) {
   for (const std::string_view part : split(values, ',')) {
     const std::string_view value = trim(part);
     if (loads) {
-      edits.insert_after({one.text.data(), one.text.size() + 1},
-                         hiding(value, register_size(body, one, value)));
+      edits.insert_after(with_semicolon(one), hiding(value, register_size(body, one, value)));
     } else if (!body.writers(value).empty()) {
       hide_operand(one, value, register_size(body, one, value), "%ck_passed", edits);
     } else if (literal_value(value)) {

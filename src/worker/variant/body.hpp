@@ -63,6 +63,10 @@ bool has_known_bounds(const Statement& one);
 /// Whether the device computes an approximate reciprocal of its last operand.
 bool takes_reciprocal(const Statement& one);
 
+inline std::string_view with_semicolon(const Statement& one) {
+  return {one.text.data(), one.text.size() + 1};
+}
+
 /// The names that it reads, but for its guard.
 std::vector<std::string_view> inputs_of(const Statement& one);
 

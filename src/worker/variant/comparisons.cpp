@@ -69,7 +69,7 @@ private:
       return hide_operand(one, is_constant(first) ? first : second, bits_of(one.type()),
                           "%ck_compared", edits_);
     edits_.replace(
-        {one.text.data(), one.text.size() + 1},
+        with_semicolon(one),
         fmt::format("{{.reg .pred %ck_test; {} %ck_test, {}, {}; {} {}, {}, {}, %ck_test;}}",
                     test->opcode, test->operands[1], test->operands[2], one.opcode, one.operands[0],
                     first, second));

@@ -23,10 +23,6 @@ bool is_loose_product(const Statement& one) {
          (one.is("div") && one.has("approx full") && one.operands.size() == 3);
 }
 
-std::string_view with_semicolon(const Statement& one) {
-  return {one.text.data(), one.text.size() + 1};
-}
-
 using MachineLines = std::map<std::uint64_t, MadeOfLine>;
 
 /// What the plain kernel's lines leave open.
