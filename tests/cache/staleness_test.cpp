@@ -197,18 +197,20 @@ BOTH_WAYS("an edit during the compile is not cached as if it had been compiled")
   const Tree<Separate> tree;
   // The header is read first, and the slow include keeps the compiler busy while it changes.
   tree.kernel("#include \"rate.h\"\n#include <cuda_fp16.h>");
-  tree.write("rate.h", "#define VALUE 0");
-  std::atomic<bool> done = false;
   int last = 0;
-  std::thread editor([&] {
-    while (!done) {
-      fs::rename(tree.write("next.h", "#define VALUE " + std::to_string(++last)), tree / "rate.h");
-      std::this_thread::sleep_for(std::chrono::milliseconds(2));
-    }
-  });
-  const int compiled = tree.build().value;
-  done = true;
-  editor.join();
+  int compiled = 0;
+  const auto edit = [&] {
+    fs::rename(tree.write("next.h", "#define VALUE " + std::to_string(++last)), tree / "rate.h");
+  };
+  // A busy disk can hold up the editor for a whole compile. Such a try shows nothing.
+  for (int tries = 0; compiled == last && tries < 50; ++tries) {
+    edit();
+    const std::jthread editor([&](const std::stop_token& stop) {
+      for (; !stop.stop_requested(); std::this_thread::sleep_for(std::chrono::milliseconds(2)))
+        edit();
+    });
+    compiled = tree.build().value;
+  }
   REQUIRE(compiled < last);
   CHECK(tree.build() == Observed{last, "rate.h changed"});
   tree.write("rate.h", "#define VALUE " + std::to_string(compiled));
