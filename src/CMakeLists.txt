@@ -7,16 +7,17 @@ target_include_directories(cukiln_inside SYSTEM INTERFACE ${XXHASH_INCLUDE_DIR})
 target_link_libraries(cukiln_inside INTERFACE spdlog::spdlog Threads::Threads ${CMAKE_DL_LIBS})
 
 set(host_macros ${CMAKE_CURRENT_BINARY_DIR}/host_macros.txt)
+set(host_headers ${CMAKE_CURRENT_BINARY_DIR}/host_headers.txt)
 set(list_macros ${PROJECT_SOURCE_DIR}/cmake/list-host-macros)
-add_custom_command(OUTPUT ${host_macros} DEPENDS ${list_macros} VERBATIM
-  COMMAND bash ${list_macros} ${host_macros} ${CMAKE_CXX_COMPILER})
+add_custom_command(OUTPUT ${host_macros} ${host_headers} DEPENDS ${list_macros} VERBATIM
+  COMMAND bash ${list_macros} ${host_macros} ${host_headers} ${CMAKE_CXX_COMPILER})
 
 # Part of every cache key: all the code that decides what a compile gives and how it is stored, and
 # what a worker and its host say to each other.
 file(GLOB_RECURSE keyed CONFIGURE_DEPENDS
   support/* model/* options/* toolchain/* image/* pool/* worker/* recipe/* cache/* bundle/* pipeline/* tune/trial/*
   ${PROJECT_SOURCE_DIR}/include/cukiln/device/*)
-list(APPEND keyed ${host_macros})
+list(APPEND keyed ${host_macros} ${host_headers})
 add_custom_command(OUTPUT worker_hash.cpp DEPENDS ${keyed} VERBATIM
   COMMAND ${CMAKE_COMMAND} -DOUT=worker_hash.cpp "-DFILES=${keyed}"
           -P ${PROJECT_SOURCE_DIR}/cmake/HashSources.cmake)
@@ -31,7 +32,7 @@ add_library(cukiln_common OBJECT ${common_sources})
 target_link_libraries(cukiln_common PUBLIC cukiln_inside)
 
 # The parts of the worker that need none of its hooks, which the command and the tests call too.
-file(GLOB text_sources CONFIGURE_DEPENDS worker/compiler/messages.cpp worker/unit/probes.cpp worker/source/scan.cpp worker/source/tokens.cpp
+file(GLOB text_sources CONFIGURE_DEPENDS worker/compiler/messages.cpp worker/unit/probes.cpp worker/source/*.cpp worker/respell/*.cpp
   worker/host_code/*.cpp worker/compiler/nvrtc.cpp worker/link/sharing.cpp worker/variant/*.cpp)
 add_library(cukiln_text OBJECT EXCLUDE_FROM_ALL ${text_sources})
 target_link_libraries(cukiln_text PUBLIC cukiln_inside)
@@ -52,6 +53,7 @@ target_link_options(cukiln-worker PRIVATE -fno-sanitize=all $<$<NOT:$<CONFIG:Deb
 set_target_properties(cukiln-worker PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY $<1:${CMAKE_CURRENT_BINARY_DIR}> INSTALL_RPATH_USE_LINK_PATH ON)
 cukiln_embed_file(cukiln-worker cukiln_host_macros ${host_macros})
+cukiln_embed_file(cukiln-worker cukiln_host_headers ${host_headers})
 cukiln_embed_headers(cukiln-worker cukiln_headers
   ${CMAKE_CURRENT_SOURCE_DIR}/worker/dialect/headers * ${PROJECT_SOURCE_DIR}/include cukiln/device/*)
 

@@ -213,6 +213,20 @@ TrackedArtifact Cache::add(const CacheKey& key, ObservedArtifact observed) {
           std::move(manifest), key.roots};
 }
 
+std::optional<Definitions> Cache::met_types(const Hash& key) {
+  const std::optional<std::string> payload = store_.get({"types", key});
+  try {
+    if (payload) return decode_sections<Definitions>(*payload);
+  } catch (const CorruptData& error) {
+    log(LogLevel::info, "the cache's record of a type cannot be read: {}", error.what());
+  }
+  return std::nullopt;
+}
+
+void Cache::add_met_types(const Hash& key, const Definitions& met) {
+  store_.try_put({"types", key}, encode_sections(met));
+}
+
 std::vector<KernelHistory> Cache::histories(const Hash& module) {
   std::optional<std::string> payload = store_.get({"history", module});
   for (Store& layer : layers_) {

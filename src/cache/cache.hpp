@@ -9,6 +9,8 @@
 //                evicted
 //     stamps     by key, roots and machine: the manifest that held last, and KnownFiles
 //     request    by main file: the parts of its last key, only to explain a miss
+//     step       by all that NVRTC was given: what it made of a source whose host code was skipped
+//     types      by build of a program, type, main file and options: the Definitions that it first met
 //     history    by main file and options: KernelHistories in sections, the latest first
 //     variants   what earlier releases had for `history`; only evicted
 #pragma once
@@ -81,6 +83,13 @@ public:
   TrackedArtifact add(const CacheKey& key, ObservedArtifact observed);
   /// Waits for whoever else is compiling it, but no longer than `patience`.
   Claim claim(const Hash& hash, std::chrono::milliseconds patience);
+
+  /// They only save time, and stay in the writable folder. Empty if there is none.
+  std::string step(const Hash& key) { return store_.get({"step", key}).value_or(""); }
+  void add_step(const Hash& key, std::string_view bytes) { store_.try_put({"step", key}, bytes); }
+
+  std::optional<Definitions> met_types(const Hash& key);
+  void add_met_types(const Hash& key, const Definitions& met);
 
   std::vector<KernelHistory> histories(const Hash& module);
   /// As add_to_histories. Of two processes that do so at the same instant, one may be lost.

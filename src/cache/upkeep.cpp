@@ -22,7 +22,7 @@ namespace fs = std::filesystem;
 /// they are evicted.
 constexpr auto kinds =
     std::to_array<std::string_view>({"index", "manifest", "code", "artifact", "stamps", "request",
-                                     "history", "variants", "tuned", "lock"});
+                                     "step", "types", "history", "variants", "tuned", "lock"});
 
 std::vector<std::string> names_in(const std::string& folder) {
   std::vector<std::string> names;
@@ -124,9 +124,11 @@ void check_payload(std::string_view kind, std::string_view payload) {
     decode<Manifest>(payload);
   } else if (kind == "history") {
     decode_sections<std::vector<KernelHistory>>(payload);
+  } else if (kind == "types") {
+    decode_sections<Definitions>(payload);
   } else if (kind == "stamps") {
     decode<Stamps>(payload);
-  } else if (kind != "artifact" && kind != "variants") {
+  } else if (kind != "artifact" && kind != "variants" && kind != "step") {
     decode<std::vector<Hash>>(payload);
   }
 }

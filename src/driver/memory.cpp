@@ -106,7 +106,8 @@ void download(Extent from, void* to, std::size_t count, CUstream_st* stream) {
                 [&] { return driver().download(to, address_of(from.address), bytes, stream); });
 }
 
-bool is_out_of_reach(const void* pointer) {
+PointerReach reach_of(const void* pointer) {
+  constexpr unsigned host_memory = 1;  // CU_MEMORYTYPE_HOST
   bool is_gpu_memory = false;
   // It may be the end of a range.
   for (const DeviceAddress address : {address_of(pointer), address_of(pointer) - 1}) {
@@ -117,13 +118,14 @@ bool is_out_of_reach(const void* pointer) {
     // Unlike the call for one attribute, it does not fail for an address that it does not know.
     if (driver().pointer_attributes(2, attributes.data(), answers.data(), address) != 0 ||
         on_device != 0)
-      return false;
+      return type == host_memory ? PointerReach::while_pinned : PointerReach::lasting;
     is_gpu_memory = is_gpu_memory || type != 0;
   }
   // The driver knows nothing of a kernel's heap, or of what a graph will allocate. The host cannot
   // read those, which tells them from its own memory. On some systems kernels can use that too.
-  return (is_gpu_memory || host_can_read(pointer)) &&
+  const bool is_out = (is_gpu_memory || host_can_read(pointer)) &&
          device_attribute(cu::device_pageable_access, current_device()) == 0;
+  return is_out ? PointerReach::none : PointerReach::lasting;
 }
 
 }  // namespace cukiln::detail

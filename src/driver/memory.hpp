@@ -18,7 +18,13 @@ std::size_t bytes_of(std::size_t count, std::size_t element_size);
 /// With no owner. Null for none.
 void* allocate_bytes(std::size_t bytes);
 
-/// Whether it is certain that a kernel in the current context cannot follow `pointer`.
-bool is_out_of_reach(const void* pointer);
+enum class PointerReach {
+  /// It is certain that a kernel in the current context cannot follow it.
+  none,
+  /// It is the host's memory, which the program has pinned and may unpin.
+  while_pinned,
+  lasting,
+};
+PointerReach reach_of(const void* pointer);
 
 }  // namespace cukiln::detail

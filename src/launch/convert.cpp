@@ -1,3 +1,4 @@
+#include "driver/context.hpp"
 #include "driver/memory.hpp"
 #include "launch/plan.hpp"
 #include "model/type_name.hpp"
@@ -172,12 +173,15 @@ bool convert_constant(const Constant& constant, const HostType& type, void* valu
 }
 
 void check_pointers(const KernelRecord& kernel, const Plan& plan, const Slot* slots) {
+  const std::uint64_t context = current_context();
   std::vector<std::string> complaints;
   for (std::size_t i = 0; i < plan.steps.size(); ++i) {
     if (plan.steps[i].op != Step::Op::slot || !slots[i].address) continue;
     const bool is_function =
         kernel.params[i].size() == 2 && kernel.params[i][1].name.ends_with(')');
-    if (!is_function && is_out_of_reach(slots[i].address)) {
+    const PointerReach reach = is_function ? PointerReach::lasting : reach_of(slots[i].address);
+    if (reach == PointerReach::lasting && plan.reached) plan.reached->add(slots[i].address, context);
+    if (reach == PointerReach::none) {
       complaints.push_back(
           fmt::format("{} points to {}, which this context cannot reach: host memory must go in a "
                       "cukiln::Vector or Buffer",
@@ -185,6 +189,12 @@ void check_pointers(const KernelRecord& kernel, const Plan& plan, const Slot* sl
     }
   }
   if (!complaints.empty()) refuse_launch(kernel, complaints);
+}
+
+void check_members(const KernelRecord& kernel, const Plan& plan, const Artifact& code, const TypeMemory& memory) {
+  if (!plan.members || plan.members->has_passed(code)) return;
+  if (const auto complaints = plan.members->check(code, memory); !complaints.empty())
+    refuse_launch(kernel, complaints);
 }
 
 }  // namespace cukiln::detail

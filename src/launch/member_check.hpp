@@ -3,6 +3,7 @@
 
 #include <cukiln/detail/argument.hpp>
 
+#include "launch/type_memory.hpp"
 #include "model/artifact.hpp"
 #include "support/grow_list.hpp"
 
@@ -13,8 +14,8 @@ namespace cukiln::detail {
 /// Thread-safe once all is added. Code that has passed must outlive its later calls.
 class MemberCheck {
 public:
-  /// False where there can be no members.
-  static bool applies(const HostType& host);
+  /// False where there can be neither members nor enumerators.
+  static bool applies(const HostType& host, const TypeLevel& device);
   /// `device` is the type that the value or element of `host` stands for.
   void add(std::string label, const HostType& host, const TypeLevel& device);
 
@@ -23,7 +24,7 @@ public:
     return passed_.find([&](const Artifact* one) { return one == &code; }) != nullptr;
   }
   /// Lines for a person; none if it passes.
-  std::vector<std::string> check(const Artifact& code);
+  std::vector<std::string> check(const Artifact& code, const TypeMemory& memory);
   /// Throws ArgumentError if some code has passed and `next` differs from the host, or from that
   /// code. The second shows changes to structs whose members the host cannot see.
   void check_successor(const Artifact& next, std::string_view file, std::string_view user) const;
@@ -33,11 +34,15 @@ private:
     std::string label;
     std::string type;
     ShapeIndex host;
+    /// Null if the host has no definition of its own: the type is incomplete, or only named from C.
+    const std::type_info* own;
   };
 
   /// Against the host if `old` is null.
   [[nodiscard]] std::vector<std::string> complaints(const Artifact* old,
                                                     const Artifact& code) const;
+  /// Against how this build of the program first met them. It meets them now if it has not before.
+  [[nodiscard]] std::vector<std::string> edits(const Artifact& code, const TypeMemory& memory) const;
 
   TypeLayouts host_;
   std::vector<Use> uses_;
@@ -48,7 +53,7 @@ private:
 class VariableChecks {
 public:
   /// Throws ArgumentError.
-  void check(const VariableRecord& variable, const HostType& host, const Artifact& code);
+  void check(const VariableRecord& variable, const HostType& host, const Artifact& code, const TypeMemory& memory);
   void check_successor(const Artifact& next, std::string_view file);
 
 private:

@@ -5,6 +5,7 @@
 #include <cukiln/detail/argument.hpp>
 
 #include "launch/member_check.hpp"
+#include "launch/reached_addresses.hpp"
 #include "model/artifact.hpp"
 
 #include <cstdint>
@@ -54,6 +55,10 @@ struct Step {
 struct Plan {
   std::vector<Step> steps;
   bool has_vectors = false;
+  /// The arguments that may point to any memory, unlike a Buffer.
+  std::vector<std::size_t> raw_pointers{};
+  /// Null if there are none.
+  std::shared_ptr<ReachedAddresses> reached{};
   /// The arguments that are baked, and a number that is the same for the same ones; 0 for none.
   std::vector<std::size_t> baked{};
   std::uint64_t baked_id = 0;
@@ -74,6 +79,14 @@ bool convert_constant(const Constant& constant, const HostType& type, void* valu
 /// Throws ArgumentError for a pointer that the current context cannot follow. Call before convert.
 void check_pointers(const KernelRecord& kernel, const Plan& plan, const Slot* slots);
 
+/// Whether check_pointers might refuse one of its raw pointers.
+inline bool has_new_pointers(const Plan& plan, const Slot* slots, std::uint64_t context) {
+  for (const std::size_t i : plan.raw_pointers) {
+    if (slots[i].address && !plan.reached->has(slots[i].address, context)) return true;
+  }
+  return false;
+}
+
 /// Whether `host` and `device` are one type, as far as both are known.
 bool same_type(const HostType& host, const TypeLevel& device);
 /// As a person would write it: "Vector<short>".
@@ -83,12 +96,7 @@ std::string host_type_text(const HostType& type);
 [[noreturn]] void refuse_launch(const KernelRecord& kernel,
                                 const std::vector<std::string>& complaints);
 /// Throws ArgumentError unless the structs of the arguments are those of `code`.
-inline void check_members(const KernelRecord& kernel, const Plan& plan, const Artifact& code) {
-  if (!plan.members || plan.members->has_passed(code)) [[likely]]
-    return;
-  if (const auto complaints = plan.members->check(code); !complaints.empty())
-    refuse_launch(kernel, complaints);
-}
+void check_members(const KernelRecord& kernel, const Plan& plan, const Artifact& code, const TypeMemory& memory);
 /// "argument 2 (gain)".
 std::string argument_label(const KernelRecord& kernel, std::size_t index);
 

@@ -202,11 +202,14 @@ Plan make_plan(const KernelRecord& kernel, const HostType* const* types) {
   if (!complaints.empty()) refuse_launch(kernel, complaints);
   for (std::size_t i = 0; i < count; ++i) {
     if (types[i]->is_baked) plan.baked.push_back(i);
+    if (plan.steps[i].op == Step::Op::slot && (types[i]->form == Form::pointer || types[i]->form == Form::view))
+      plan.raw_pointers.push_back(i);
     const std::size_t depth = types[i]->depth + (plan.steps[i].layout.by_reference ? 1U : 0U);
-    if (depth >= kernel.params[i].size() || !MemberCheck::applies(*types[i])) continue;
+    if (depth >= kernel.params[i].size() || !MemberCheck::applies(*types[i], kernel.params[i][depth])) continue;
     if (!plan.members) plan.members = std::make_shared<MemberCheck>();
     plan.members->add(argument_label(kernel, i), *types[i], kernel.params[i][depth]);
   }
+  if (!plan.raw_pointers.empty()) plan.reached = std::make_shared<ReachedAddresses>();
   if (!plan.baked.empty()) plan.baked_id = hash_of(plan.baked).low | 1;
   return plan;
 }

@@ -34,6 +34,15 @@ Generation::BuildKey Generation::here() const {
   return {home_.device.empty() ? "" : device_arch(current_device())};
 }
 
+TypeMemory Generation::type_memory() const {
+  // Other options, or other text in memory, may define the same name otherwise on purpose.
+  const auto own = [this](const Hash& key) {
+    return hash_of(key, history_key(recipe_), recipe_.job.memory_files, recipe_.job.include_dirs);
+  };
+  return {[this, own](const Hash& key) { return pipeline_->cache().met_types(own(key)); },
+          [this, own](const Hash& key, const Definitions& met) { pipeline_->cache().add_met_types(own(key), met); }};
+}
+
 Generation::Builds Generation::builds() {
   const std::lock_guard lock(mutex_);
   return builds_;

@@ -2,6 +2,7 @@
 
 #include <cukiln/detail/resource.hpp>
 
+#include "launch/type_memory.hpp"
 #include "loader/loaded_module.hpp"
 
 #include <map>
@@ -44,6 +45,8 @@ public:
   void unload();
 
   Recipe recipe_for(const BuildKey& key);
+  /// It must not outlive this.
+  [[nodiscard]] TypeMemory type_memory() const;
   [[nodiscard]] Pipeline& pipeline() const { return *pipeline_; }
 
   /// Whether a later load, which gave `product`, finds all of this still current.

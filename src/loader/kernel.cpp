@@ -97,14 +97,15 @@ void KernelState::launch(const LaunchConfig& config, TypeList& types, Slot* slot
   }
   const std::uint64_t context = known_context ? *known_context : launch_context();
   const bool first = !checked->pointers_seen.load(std::memory_order_relaxed);
-  if ((first || policy_.debug) && config.covers != Cover::nothing) [[unlikely]] {
+  if ((first || policy_.debug || has_new_pointers(checked->plan, slots, context)) && config.covers != Cover::nothing) [[unlikely]] {
     check_pointers(record_, checked->plan, slots);
     checked->pointers_seen = true;
   }
   const Hold code = module_.hold();
   code.extend_for(config.stream.native());
   Binding& bound = binding(context, *code);
-  check_members(record_, checked->plan, bound.code);
+  if (checked->plan.members && !checked->plan.members->has_passed(bound.code)) [[unlikely]]
+    check_members(record_, checked->plan, bound.code, code->type_memory());
   Variants* variants = nullptr;
   if (policy_.background || checked->plan.baked_id != 0) {
     variants = bound.kernel.variants.load(std::memory_order_acquire);

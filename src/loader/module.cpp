@@ -55,8 +55,9 @@ void Module::evaluate(std::string_view expression, const HostType& type, void* v
 }
 
 void Module::check_variable(std::string_view name, const HostType& type) const {
-  const Artifact& code = state().generation().artifact();
-  state().variables().check(find_variable(code, state().file(), name, type), type, code);
+  const Generation& generation = state().generation();
+  const Artifact& code = generation.artifact();
+  state().variables().check(find_variable(code, state().file(), name, type), type, code, generation.type_memory());
 }
 
 Extent Module::locate(std::string_view name, const HostType& type, bool write,
@@ -66,7 +67,7 @@ Extent Module::locate(std::string_view name, const HostType& type, bool write,
   if (!code) held->keep_loaded();
   const LoadedModule& loaded = held->loaded("");
   const VariableRecord& variable = find_variable(*loaded.artifact, state().file(), name, type);
-  state().variables().check(variable, type, *loaded.artifact);
+  state().variables().check(variable, type, *loaded.artifact, held->type_memory());
   if (write && variable.type.is_const) {
     throw ArgumentError(
         fmt::format("the variable {} in {} is const, so kernels may hold copies of its value", name,

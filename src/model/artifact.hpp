@@ -2,6 +2,7 @@
 // hashes only; a member that is to be stored needs a name in artifact_sections.hpp too.
 #pragma once
 
+#include "model/definitions.hpp"
 #include "model/type_layouts.hpp"
 #include "support/files.hpp"
 #include "support/hash.hpp"
@@ -59,7 +60,7 @@ struct KernelRecord {
   std::string name{};
   std::string symbol{};
   std::vector<DeviceTypeInfo> params{};
-  /// Empty, or one for each parameter, where a scan of the source found them.
+  /// Empty, or one for each parameter, where the source shows them.
   std::vector<std::string> param_names{};
   /// False if the compiler could not be made to spell the parameters. Such a kernel is refused.
   bool described = true;
@@ -156,11 +157,12 @@ struct Artifact {
   std::vector<std::string> copied{};
   /// It has enough variables to be worth unloading, and no address of its own gets out of its code.
   bool can_be_unloaded = false;
+  Definitions definitions{};
 
   static auto fields(auto& s) {
     return std::tie(s.arch, s.image, s.kernels, s.variables, s.instances, s.templates, s.log,
                     s.defined, s.undefined, s.constant, s.shared, s.callee, s.shapes,
-                    s.writes_surfaces, s.assembly, s.copied, s.can_be_unloaded);
+                    s.writes_surfaces, s.assembly, s.copied, s.can_be_unloaded, s.definitions);
   }
 };
 

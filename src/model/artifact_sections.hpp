@@ -88,6 +88,15 @@ struct Sections<TypeLayouts> {
 };
 
 template <>
+struct Sections<Definition> {
+  static void of(auto& definition, auto section) {
+    section("text", definition.text);
+    section("members", definition.members);
+    section("uses", definition.uses);
+  }
+};
+
+template <>
 struct Sections<Assembly> {
   static void of(auto& assembly, auto section) {
     section("ptx", assembly.ptx);
@@ -115,6 +124,7 @@ struct Sections<Artifact> {
     section("assembly", artifact.assembly);
     section("copied", artifact.copied);
     section("can be unloaded", artifact.can_be_unloaded);
+    section("definitions", artifact.definitions);
   }
 };
 

@@ -32,12 +32,17 @@ std::vector<IncludeRoot> include_roots(const Job& job) {
   for (const std::string_view folder : system_folders)
     libraries.push_back({std::string(folder), Origin::installed});
 
-  std::vector<IncludeRoot> real = job.include_dirs.empty() ? std::vector<IncludeRoot>() : libraries;
+  std::vector<IncludeRoot> real;
+  if (!job.include_dirs.empty() || !job.toolchain.environment_dirs.empty()) real = libraries;
   for (IncludeRoot& library : real) library.folder = real_folder(library.folder);
   std::vector<IncludeRoot> roots{{job.roots().front(), Origin::user}};
   for (const std::string& folder : job.include_dirs)
     roots.push_back({folder, origin_of_folder(real_folder(folder), real)});
-  roots.insert(roots.end(), libraries.begin(), libraries.end());
+  const auto system = libraries.begin() + std::ssize(job.toolchain.include_dirs);
+  roots.insert(roots.end(), libraries.begin(), system);
+  for (const std::string& folder : job.toolchain.environment_dirs)
+    roots.push_back({folder, std::max(origin_of_folder(real_folder(folder), real), Origin::installed)});
+  roots.insert(roots.end(), system, libraries.end());
   return roots;
 }
 

@@ -51,9 +51,11 @@ struct Toolchain {
   std::vector<std::string> include_dirs{};
   /// Of the three libraries together.
   Hash identity{};
+  /// Those of CPATH and CPLUS_INCLUDE_PATH, which nvcc's host compiler searches after the toolkit's.
+  std::vector<std::string> environment_dirs{};
 
   static auto fields(auto& s) {
-    return std::tie(s.nvrtc, s.builtins, s.nvjitlink, s.include_dirs, s.identity);
+    return std::tie(s.nvrtc, s.builtins, s.nvjitlink, s.include_dirs, s.identity, s.environment_dirs);
   }
 };
 
@@ -180,6 +182,7 @@ struct Job {
     std::vector<std::string> all{path.substr(0, path.rfind('/'))};
     all.insert(all.end(), include_dirs.begin(), include_dirs.end());
     all.insert(all.end(), toolchain.include_dirs.begin(), toolchain.include_dirs.end());
+    all.insert(all.end(), toolchain.environment_dirs.begin(), toolchain.environment_dirs.end());
     return all;
   }
 };
@@ -201,7 +204,17 @@ struct WorkerEnd {
   static auto fields(auto& s) { return std::tie(s.start_error, s.status); }
 };
 
-enum class Status : std::uint8_t { ok, compile_error, argument_error, setup_error };
+/// With `question`, the job goes on once the host has sent the bytes of the step that `wanted` names,
+/// or an empty message if it has none.
+enum class Status : std::uint8_t { ok, compile_error, argument_error, setup_error, question };
+
+/// What one call of NVRTC gave, which a later job may need again. Only a worker reads its bytes.
+struct CompilerStep {
+  Hash key{};
+  std::string bytes{};
+
+  static auto fields(auto& s) { return std::tie(s.key, s.bytes); }
+};
 
 struct WorkerReply {
   Status status = Status::ok;
@@ -215,9 +228,11 @@ struct WorkerReply {
   bool warm = false;
   /// By path, the files from which host code is skipped, as they were last compiled.
   std::map<std::string, std::string> texts{};
+  std::vector<CompilerStep> steps{};
+  Hash wanted{};
 
   static auto fields(auto& s) {
-    return std::tie(s.status, s.message, s.observed, s.precompiled, s.warm, s.texts);
+    return std::tie(s.status, s.message, s.observed, s.precompiled, s.warm, s.texts, s.steps, s.wanted);
   }
 };
 

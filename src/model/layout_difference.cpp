@@ -56,14 +56,6 @@ Elements as_numbers(const TypeLayouts& shapes, Elements elements) {
   return elements;
 }
 
-/// `pad` alone may be a number that matters, as it is in a convolution.
-bool is_padding(std::string_view name, bool is_array) {
-  const std::string_view start = name.substr(std::min(name.find_first_not_of('_'), name.size()));
-  const std::string_view stem = start.substr(0, start.find_last_not_of("_0123456789") + 1);
-  return is_among(stem, "reserved unused") ||
-         (is_among(stem, "pad padding") && (is_array || name.starts_with('_')));
-}
-
 /// Whether a value that is written as one would be misread as the other. The sign makes no
 /// difference, as a conversion would keep the bits.
 bool clash(const Elements& a, const Elements& b, bool is_pointed_to) {
@@ -175,6 +167,13 @@ private:
 };
 
 }  // namespace
+
+bool is_padding(std::string_view name, bool is_array) {
+  const std::string_view start = name.substr(std::min(name.find_first_not_of('_'), name.size()));
+  const std::string_view stem = start.substr(0, start.find_last_not_of("_0123456789") + 1);
+  return is_among(stem, "reserved unused") ||
+         (is_among(stem, "pad padding") && (is_array || name.starts_with('_')));
+}
 
 std::vector<LayoutDifference> shape_differences(ShapeIn first, ShapeIn second) {
   return Comparison(first, second).run();

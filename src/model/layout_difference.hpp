@@ -19,6 +19,10 @@ struct LayoutDifference {
   std::string second;
 };
 
+/// Whether a member is named as padding. `pad` alone may be a number that matters, as it is in a
+/// convolution.
+bool is_padding(std::string_view name, bool is_array);
+
 /// The outermost come first.
 std::vector<LayoutDifference> shape_differences(ShapeIn first, ShapeIn second);
 

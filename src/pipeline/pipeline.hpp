@@ -38,6 +38,8 @@ private:
   Product make(const Recipe& recipe);
   Product from_bundle(const Recipe& recipe);
   Product compile(Job job, Rebuild rebuild);
+  /// One for each job, of which the first is the main file's.
+  std::vector<Product> compile_objects(std::vector<Job> jobs, Rebuild rebuild);
   Product link(const Recipe& recipe, Job job);
 
   const std::optional<Rebuild> forced_rebuild_;

@@ -73,7 +73,7 @@ Product Producer::produce(const Job& job, const CacheKey& key, Rebuild rebuild) 
   log(LogLevel::info, "{} {} for {}: {}",
       std::holds_alternative<LinkTask>(job.task) ? "linking" : "compiling", job.main.name(),
       job.arch, lookup.reason);
-  return {run(job, key, *pending), std::move(lookup.reason)};
+  return {run(job, key, rebuild, *pending), std::move(lookup.reason)};
 }
 
 Lookup Producer::find(const Job& job, const CacheKey& key, Rebuild rebuild, Look look) {
@@ -109,8 +109,14 @@ Cache::Claim Producer::claim(const Job& job, const CacheKey& key) {
   return cache_.claim(key.hash(), left);
 }
 
-TrackedArtifact Producer::run(const Job& job, const CacheKey& key, PendingCompile& pending) {
-  WorkerReply reply = pool_.run(job);
+TrackedArtifact Producer::run(const Job& job, const CacheKey& key, Rebuild rebuild, PendingCompile& pending) {
+  const auto own = [](const Hash& step) { return hash_of(step, worker_identity()); };
+  WorkerReply reply = pool_.run(job, [&](const Hash& step) {
+    std::string bytes = rebuild == Rebuild::always ? "" : cache_.step(own(step));
+    if (!bytes.empty()) log(LogLevel::debug, "the device code of {} is as before", job.main.name());
+    return bytes;
+  });
+  for (const CompilerStep& step : reply.steps) cache_.add_step(own(step.key), step.bytes);
   try {
     check_reply(reply);
   } catch (const CompileError& error) {

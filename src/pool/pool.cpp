@@ -93,7 +93,7 @@ std::unique_ptr<WorkerProcess> WorkerPool::take_idle(const Job& job, const Hash&
   return worker;
 }
 
-WorkerReply WorkerPool::run(const Job& job) {
+WorkerReply WorkerPool::run(const Job& job, const std::function<std::string(const Hash&)>& recall) {
   // One at low priority may be slow, and must not keep another waiting.
   std::optional<Seat> seat;
   if (!job.is_background) seat.emplace(*this, job.stop);
@@ -110,10 +110,12 @@ WorkerReply WorkerPool::run(const Job& job) {
         includes != includes_of("") && job.has_followers && job.has_followers();
     const std::string message = encode(WorkerRequest{job, has_followers});
     const Deadline deadline = std::chrono::steady_clock::now() + time_limit_;
-    const auto answer = worker->ask(message, deadline, job.stop);
+    WorkerReply reply;
+    auto answer = worker->ask(message, deadline, job.stop);
+    while (answer && (reply = decode<WorkerReply>(*answer)).status == Status::question)
+      answer = worker->ask(recall ? recall(reply.wanted) : "", deadline, job.stop);
     if (job.stop.stop_requested()) return not_wanted();
     if (answer) {
-      auto reply = decode<WorkerReply>(*answer);
       if (reply.precompiled) log(LogLevel::debug, "{} used a precompiled header", job.main.path());
       const std::lock_guard lock(mutex_);
       if (reply.status != Status::setup_error) {
@@ -159,6 +161,7 @@ void check_reply(const WorkerReply& reply) {
     case Status::ok: return;
     case Status::compile_error: throw CompileError(reply.message, reply.observed.artifact.log);
     case Status::argument_error: throw ArgumentError(reply.message);
+    case Status::question:
     case Status::setup_error: throw SetupError(reply.message);
   }
 }

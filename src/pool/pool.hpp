@@ -24,7 +24,8 @@ public:
   explicit WorkerPool(const LoaderOptions& options);
 
   /// Waits for a free worker. Throws SetupError if none can be started; the reply tells the rest.
-  WorkerReply run(const Job& job);
+  /// `recall` gives the bytes of a CompilerStep of an earlier job; empty if there are none.
+  WorkerReply run(const Job& job, const std::function<std::string(const Hash&)>& recall = {});
 
 private:
   struct Idle {

@@ -2,8 +2,14 @@
 
 #include "support/files.hpp"
 
+#include <dlfcn.h>
 #include <fcntl.h>
+#include <link.h>
 #include <unistd.h>
+
+#include <chrono>
+#include <map>
+#include <mutex>
 
 namespace cukiln::detail {
 namespace {
@@ -68,6 +74,23 @@ std::string library_identity(const std::string& path) {
     throw FileError(path + " is not a library: " + error.what());
   }
   return hash_bytes(read_file(path, max_blob_bytes).value_or(FileContent{}).bytes).hex();
+}
+
+LoadedBuild build_at(const void* address) {
+  static std::mutex mutex;
+  static std::map<std::pair<const void*, std::string>, LoadedBuild> known;
+  Dl_info info{};
+  link_map* object = nullptr;
+  ::dladdr1(address, &info, reinterpret_cast<void**>(&object), RTLD_DL_LINKMAP);
+  const std::string path = object && object->l_name[0] != '\0' ? object->l_name : "/proc/self/exe";
+  const std::lock_guard lock(mutex);
+  LoadedBuild& build = known[{info.dli_fbase, path}];
+  try {
+    if (build.identity.empty()) build = {library_identity(path), stamp_file(path.c_str()).value_or(Stamp()).mtime_ns};
+  } catch (const FileError&) {
+    build.identity = std::to_string(std::chrono::system_clock::now().time_since_epoch().count());
+  }
+  return build;
 }
 
 }  // namespace cukiln::detail

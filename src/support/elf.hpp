@@ -36,4 +36,14 @@ std::string_view elf_string(std::string_view table, std::uint64_t offset);
 /// hash of the whole file if it has none. Throws FileError.
 std::string library_identity(const std::string& path);
 
+/// Of the program or shared library that holds an address.
+struct LoadedBuild {
+  /// As library_identity gives it. If the file cannot be read, it is like no other.
+  std::string identity;
+  /// That of its file, which changes even where building it again gives the same bytes.
+  std::int64_t mtime_ns = 0;
+};
+/// As it was when this process first asked. Thread-safe.
+LoadedBuild build_at(const void* address);
+
 }  // namespace cukiln::detail

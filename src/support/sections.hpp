@@ -1,7 +1,7 @@
 // The encoding of what outlives a release, to which a later release can add.
 //
 // A record is a run of sections, and then an empty name. A section is a name, a 32-bit length and a
-// value, and one that is absent leaves its member as it is by default. A vector is a 32-bit count
+// value, and one that is absent leaves its member as it is by default. A vector or map is a 32-bit count
 // and its items. All else is as in support/archive.hpp.
 //
 // To store a new member, give it a new name in its record's Sections. A name keeps its meaning and
@@ -25,6 +25,9 @@ concept IsRecord = requires {
 template <class T>
 concept IsVector = std::is_same_v<T, std::vector<typename T::value_type>>;
 
+template <class T>
+concept IsMapOfRecords = IsRecord<typename T::mapped_type>;
+
 class UnknownSection : public CorruptData {
 public:
   using CorruptData::CorruptData;
@@ -47,6 +50,12 @@ void write_sections(std::string& out, const T& value) {
   } else if constexpr (IsVector<T>) {
     write_value(out, static_cast<std::uint32_t>(value.size()));
     for (const auto& item : value) write_sections(out, item);
+  } else if constexpr (IsMapOfRecords<T>) {
+    write_value(out, static_cast<std::uint32_t>(value.size()));
+    for (const auto& item : value) {
+      write_value(out, item.first);
+      write_sections(out, item.second);
+    }
   } else {
     static_assert(
         !requires { T::fields(value); }, "a stored struct needs Sections");
@@ -73,6 +82,13 @@ void read_sections(std::string_view& in, T& value) {
   } else if constexpr (IsVector<T>) {
     std::uint32_t count = 0;
     for (read_value(in, count); count > 0; --count) read_sections(in, value.emplace_back());
+  } else if constexpr (IsMapOfRecords<T>) {
+    std::uint32_t count = 0;
+    typename T::key_type key;
+    for (read_value(in, count); count > 0; --count) {
+      read_value(in, key);
+      read_sections(in, value[key]);
+    }
   } else {
     read_value(in, value);
   }

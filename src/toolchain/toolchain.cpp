@@ -180,7 +180,14 @@ Toolchain ToolchainFinder::get() {
     throw SetupError(fmt::format("{}: install NVRTC again", error.what()));
   }
   stamps_ = std::move(stamps);
+  found->environment_dirs = environment_dirs_;
   return found_.emplace(std::move(*found));
+}
+
+std::vector<std::string> ToolchainFinder::folders_of_environment() {
+  std::vector<std::string> folders = path_list({}, "CPATH");
+  std::ranges::move(path_list({}, "CPLUS_INCLUDE_PATH"), std::back_inserter(folders));
+  return folders;
 }
 
 std::string nvrtc_version(const Toolchain& toolchain) {

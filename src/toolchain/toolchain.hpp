@@ -30,7 +30,9 @@ public:
 private:
   [[nodiscard]] std::optional<Toolchain> first_up_to(int major) const;
   [[nodiscard]] std::optional<Toolchain> choose() const;
+  static std::vector<std::string> folders_of_environment();
 
+  const std::vector<std::string> environment_dirs_ = folders_of_environment();
   std::vector<std::string> homes_;
   /// The home was named, so no other will do.
   bool pinned_ = false;

@@ -9,8 +9,6 @@
 #include "tune/memory/elements.hpp"
 #include "tune/results/inputs.hpp"
 
-#include <dlfcn.h>
-#include <link.h>
 
 #include <cmath>
 
@@ -28,26 +26,8 @@ Hash setup_hash(const TuningSpec& spec, const Recipe& recipe) {
   return options.absolute_tolerance == 0 ? usual : hash_of(usual, options.absolute_tolerance);
 }
 
-/// The build ID of the program or library in which `address` lies.
-std::string build_of(const void* address) {
-  static std::mutex mutex;
-  static std::map<std::pair<const void*, std::string>, std::string> known;
-  Dl_info info{};
-  link_map* object = nullptr;
-  ::dladdr1(address, &info, reinterpret_cast<void**>(&object), RTLD_DL_LINKMAP);
-  const std::string path = object && object->l_name[0] != '\0' ? object->l_name : "/proc/self/exe";
-  const std::lock_guard lock(mutex);
-  std::string& id = known[{info.dli_fbase, path}];
-  try {
-    if (id.empty()) id = library_identity(path);
-  } catch (const FileError&) {
-    id = std::to_string(
-        std::chrono::system_clock::now().time_since_epoch().count());  // like no other
-  }
-  return id;
-}
-
 std::string program_of(const TuneOptions& options, const TunedArguments& arguments) {
+  const auto build_of = [](const void* address) { return build_at(address).identity; };
   std::set<std::string> builds{build_of(nullptr), build_of(arguments.types.types)};
   if (options.prepare) builds.insert(build_of(&options.prepare.target_type()));
   if (options.reference) builds.insert(build_of(&options.reference.target_type()));

@@ -37,11 +37,11 @@ std::string without_ptxas(std::string_view log) {
 }
 
 void evaluate(Unit& unit, ObservedArtifact& observed) {
-  const std::string probe = probe_constant(unit.job().expression());
-  PassResult result =
-      run_pass(unit, {.flags = {"--fdevice-syntax-only"}, .slots = 1, .probes = [&] {
-                        return std::vector{probe};
-                      }});
+  std::string probe;
+  const auto choose = [&](std::size_t) {
+    return std::vector{probe = probe_constant(unit.spelled(std::string(unit.job().expression())))};
+  };
+  PassResult result = run_pass(unit, {.flags = {"--fdevice-syntax-only"}, .slots = 1, .probes = choose});
   if (!result.output.ok) throw explain_failure(unit, result.output.log);
   observed.artifact = {.arch = unit.target(), .constant = read_constant(result.answers[probe])};
   observed.path_dependent = is_path_dependent(unit, result.output);
@@ -134,7 +134,7 @@ void Builder::compile(const Job& job, std::optional<Unit>& unit, WorkerReply& re
     reply.observed.artifact = take_step(*nvrtc_, job.settings, *task);
     return;
   }
-  unit.emplace(*nvrtc_, job);
+  unit.emplace(*nvrtc_, job, &memo_);
   if (std::holds_alternative<EvaluateTask>(job.task) && !unit->caller())
     return evaluate(*unit, reply.observed);
   reply.precompiled = precompiler_.prepare(*nvrtc_, *unit);
@@ -168,9 +168,10 @@ WorkerReply Builder::run(const Job& job, bool has_followers) {
     reply = {Status::setup_error, error.what()};
   }
   reply.warm = reply.precompiled || precompiler_.wants_warming();
+  reply.steps = memo_.take_news();
   if (unit) reply.observed.inputs = unit->inputs();
   const auto* task = std::get_if<CompileTask>(&job.task);
-  if (unit && unit->skipper() && task && task->wants_texts) reply.texts = unit->skipper()->texts();
+  if (unit && unit->edited() && task && task->wants_texts) reply.texts = unit->edited()->users_texts();
   return reply;
 }
 

@@ -13,6 +13,8 @@ namespace cukiln::detail {
 /// Turns jobs into replies, for as long as the worker lives. All its jobs have one toolchain.
 class Builder {
 public:
+  explicit Builder(Memo::Recall recall) : memo_(std::move(recall)) {}
+
   WorkerReply run(const Job& job, bool has_followers);
 
   /// Whether the last job would be much quicker next time with a precompiled header.
@@ -29,6 +31,7 @@ private:
 
   std::optional<Nvrtc> nvrtc_;
   Precompiler precompiler_;
+  Memo memo_;
 };
 
 }  // namespace cukiln::detail

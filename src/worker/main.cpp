@@ -28,6 +28,13 @@ void lower_limit(decltype(RLIMIT_AS) resource, rlim_t value) {
   ::setrlimit(resource, &limit);
 }
 
+std::string recall_from_host(const Hash& key) {
+  send_message(worker_socket, encode(WorkerReply{.status = Status::question, .wanted = key}), Deadline::max());
+  std::optional<std::string> answer = receive_message(worker_socket, Deadline::max());
+  if (!answer) ::_exit(0);
+  return std::move(*answer);
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -40,7 +47,7 @@ int main(int argc, char** argv) {
   lower_limit(RLIMIT_CORE, 0);
   if (std::string_view(argv[5]) == trying_role) tuning::serve_trials(worker_socket);
 
-  Builder builder;
+  Builder builder(recall_from_host);
   while (const auto message = receive_message(
              worker_socket, std::chrono::steady_clock::now() + builder.patience())) {
     const auto [job, has_followers] = decode<WorkerRequest>(*message);

@@ -115,7 +115,9 @@ inline bool ptx(std::string_view bytes) {
 }
 
 inline bool host_code(std::string_view bytes) {
-  if (!Skipped(std::string(bytes)).broken_property().empty()) __builtin_trap();
+  const Skipped skipped(bytes);
+  if (!skipped.broken_property().empty()) __builtin_trap();
+  skipped.exercise();
   return true;
 }
 

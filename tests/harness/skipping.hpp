@@ -1,55 +1,69 @@
-// The passes that skip host code, run on one text with no compiler.
+// The parser and all that works on its outline, run on one text with no compiler.
 #pragma once
 
-#include "worker/host_code/blank.hpp"
+#include "worker/host_code/remedy.hpp"
+#include "worker/host_code/skipper.hpp"
+#include "worker/respell/respell.hpp"
 
 namespace test {
 
 struct Skipped {
-  explicit Skipped(std::string source, const std::vector<std::string_view>& roots = {})
-      : text(std::move(source)) {
+  explicit Skipped(std::string_view text, std::vector<std::string> roots = {})
+      : outline(text, [](std::string_view) { return cukiln::detail::Origin::user; }) {
     using namespace cukiln::detail;
-    for (const Token& token : tokenise(text)) {
-      if (token.kind == Token::Kind::directive) macros.add(Directive(token.text));
-    }
-    macros.resolve();
-    files.emplace_back("/k.cu", text, macros);
-    decide(files, macros, roots);
-    output = blank(files[0]);
+    Draft draft(outline.text());
+    Skipper(outline, {.expressions = std::move(roots)}).apply(draft);
+    output = draft.render().text;
   }
-  Skipped(const Skipped&) = delete;
-  Skipped& operator=(const Skipped&) = delete;
 
   /// What must hold for any bytes. Empty if it does.
   [[nodiscard]] std::string_view broken_property() const {
-    if (output.size() != text.size()) return "the length changed";
-    for (std::size_t i = 0; i < text.size(); ++i) {
-      const bool breaks = text[i] == '\n' || text[i] == '\r' || output[i] == '\n';
-      if (breaks && output[i] != text[i]) return "a line break changed";
-    }
-    const char* end = text.data();
-    for (const auto& token : cukiln::detail::tokenise(text)) {
-      if (token.text.empty() || token.text.data() < end) return "tokens overlap";
-      end = token.text.data() + token.text.size();
-      const auto at = static_cast<std::size_t>(token.text.data() - text.data());
-      if (token.kind == cukiln::detail::Token::Kind::directive &&
-          output.compare(at, token.text.size(), token.text) != 0)
-        return "a directive changed";
-    }
+    using namespace cukiln::detail;
     std::size_t begin = 0;
-    for (const auto& one : files[0].declarations) {
-      if (one.begin < begin || one.begin >= one.end || one.body > one.end ||
-          one.end > files[0].layout.items.size())
+    for (const Declaration& one : outline.all()) {
+      const std::size_t end = one.parent == none ? outline.text().size() : outline[one.parent].end;
+      if (one.begin < begin || one.begin >= one.end || one.end > end)
         return "a declaration is out of order";
+      if (one.body != none && (one.body < one.begin || one.body >= one.end))
+        return "a body lies outside its declaration";
       begin = one.begin + 1;
+    }
+    const std::string whole = Draft(outline.text()).render().text;
+    const Preprocessed again(whole, [](std::string_view) { return Origin::user; });
+    for (std::size_t at = 0; is_plain() && at <= outline.text().size(); ++at) {
+      if (again[at].text != outline.text()[at].text) return "an empty draft changed a token";
     }
     return {};
   }
 
-  std::string text;
-  cukiln::detail::Macros macros;
-  std::vector<cukiln::detail::SplitFile> files;
+  /// Makes every kind of edit, and takes each token for the place of an error.
+  void exercise() const {
+    using namespace cukiln::detail;
+    constexpr std::size_t most_errors = 64;
+    Draft draft(outline.text());
+    respell_classes(outline, {}, draft);
+    respell_designators(outline, draft);
+    respell_expressions(outline, {}, draft);
+    keep_statics(outline, draft);
+    Skipper skipper(outline, {});
+    for (std::size_t at = 0; at < std::min(outline.text().size(), most_errors); ++at)
+      skipper.mend({{{}, at, at}});
+    skipper.apply(draft);
+    (void)draft.render();
+  }
+
+  cukiln::detail::Outline outline;
   std::string output;
+
+private:
+  /// It has nothing that a preprocessor would not leave.
+  [[nodiscard]] bool is_plain() const {
+    for (std::size_t at = 0; at < outline.text().size(); ++at) {
+      const std::string_view token = outline.text()[at].text;
+      if (token.find_first_of("#\\\"'/") != std::string_view::npos || token == "_Pragma") return false;
+    }
+    return true;
+  }
 };
 
 }  // namespace test

@@ -215,7 +215,7 @@ TEST_CASE_TEMPLATE("an integer passes exactly when it fits", To, std::int8_t, st
 }
 
 TEST_CASE_FIXTURE(test::Project,
-                  "a host pointer is refused at the first launch, and under debug at each") {
+                  "a host pointer is refused at any launch") {
   const Source source{.text = "__global__ void k(float* out) {}"};
   std::vector<float> host(4);
   Buffer<float> device(4);
@@ -223,6 +223,7 @@ TEST_CASE_FIXTURE(test::Project,
   CHECK_ERROR(ArgumentError, kernel.launch({}, host.data()), "argument 1 (out)", "cannot reach");
   CHECK_THROWS_AS(kernel.launch({}, host.data()), ArgumentError);
   kernel.launch({}, device.data() + 4);
+  CHECK_ERROR(ArgumentError, kernel.launch({}, host.data()), "cannot reach");
 
   const test::Environment debug("CUKILN_DEBUG", "1");
   const Kernel checked = Loader(options()).load(source).kernel("k");

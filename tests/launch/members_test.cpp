@@ -286,6 +286,18 @@ TEST_CASE_FIXTURE(Structs, "of the orders of a struct's members, only the host's
   }
 }
 
+TEST_CASE_FIXTURE(Structs, "a struct is compared however many come before it") {
+  std::string types;
+  std::string kernels;
+  for (int i = 0; i < 140; ++i) {
+    const std::string name = "A" + std::to_string(i);
+    types += "struct " + name + " { int n; };";
+    kernels += "__global__ void a" + name + "(" + name + ") {}";
+  }
+  const Module many = module(types + swapped_p, kernels + "__global__ void k(P*) {}");
+  CHECK_ERROR(ArgumentError, many.kernel<void(stale::P*)>("k"), moved);
+}
+
 TEST_CASE_FIXTURE(Structs, "linked files and bundles carry the members") {
   write("main.cu", "__global__ void first() {}");
   write("k.cu", text(swapped_p, "__global__ void k(P) {}"));

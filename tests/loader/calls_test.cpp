@@ -134,6 +134,21 @@ TEST_CASE_FIXTURE(Calling, "default arguments are supplied, and follow an edit")
   CHECK(parameter<int>(1, [&] { k.launch({}, floats); }) == 8);
 }
 
+TEST_CASE_FIXTURE(Calling, "a default has the value that nvcc's pass for the host gives it") {
+  const std::string text = R"(#define count_param int n
+    #if __CUDA_ARCH__ >= 800
+    constexpr int width = 256;
+    #else
+    constexpr int width = 128;
+    #endif
+    __global__ void k(count_param = 5, int w = width, void (*f)(int) = nullptr) {})";
+  for (const CompileOptions& with : {CompileOptions(), CompileOptions{.flags = {"-G"}}}) {
+    const Kernel k = load(text, with).kernel("k");
+    CHECK(parameter<int>(0, [&] { k.launch({}); }) == 5);
+    CHECK(parameter<int>(1, [&] { k.launch({}); }) == 128);
+  }
+}
+
 TEST_CASE_FIXTURE(Calling, "a refresh that would leave a call without its kernel is refused") {
   write("k.cu", "__global__ void k(int n = 1) {}");
   const Module module = loader.load("k");

@@ -123,7 +123,7 @@ TEST_CASE_FIXTURE(Oracle, "macros have nvcc's values and types") {
 
 TEST_CASE("the manual's table of differences is the checked list") {
   const std::string manual = read(SOURCE_DIR "/docs/reference/nvcc.md");
-  const std::string section = manual.substr(manual.find("## What draws a message"));
+  const std::string section = manual.substr(manual.find("## What is refused"));
   Names entries = matches(section.substr(0, section.find("\n## ")), "^\\| ([^-| ][^|]*) \\|");
   Names checked;
   for (const Diagnosed& one : diagnosed_list()) checked.insert(one.entry);

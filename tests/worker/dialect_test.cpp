@@ -167,27 +167,6 @@ TEST_CASE_FIXTURE(Dialects, "the built-ins that are supplied do not upset libcu+
   CHECK(value("#include <cuda/std/bit>", "__builtin_popcount(7) + cuda::std::popcount(3u)") == 5);
 }
 
-TEST_CASE_FIXTURE(Dialects, "syntax of C++20 draws a warning where it may change a layout") {
-  const std::string base =
-      "struct Base { Base() = default; int a; char c; };\nstruct Option { int n; };\n"
-      "constexpr Option option{.n = 1};\n";
-  CHECK(value(base + "struct More : Option { Base b; };", "option.n") == 1);
-  CHECK(value(base + "struct More : Base {};", "option.n", {.flags = {"-std=c++20"}}) == 1);
-  for (const char* user : {"struct More final : public Base { char d; };",
-                           "template <class T> struct More : T { char d; };",
-                           "struct More { [[no_unique_address]] Base b; char d; };"}) {
-    INFO(user);
-    test::check_has(compile_text(base + user).log, {"such as Base", "under nvcc", "-std=c++20"});
-  }
-}
-
-TEST_CASE_FIXTURE(Dialects, "a call that misses the user's template pow draws a warning") {
-  const std::string own = "template <class T> __device__ T pow(T x, int n) { return x * n; }\n";
-  CHECK(value(own, "pow(2, 5)") == 10);
-  test::check_has(compile_text(own + "__global__ void k(double* d) { *d = pow(*d, 3); }").log,
-                  {"text.cu(2)", "own template pow"});
-}
-
 TEST_CASE_FIXTURE(Dialects, "traits and limits are the host's") {
   const std::string headers = "#include <cuda_fp16.h>\n#include <limits>\n#include <type_traits>\n";
   CHECK(value(headers,
@@ -209,8 +188,6 @@ TEST_CASE_FIXTURE(Dialects, "an #if that asks about the host") {
   CHECK(compile_text(asking("intrin.h", ""), {.skip_host_code = true}).kernels.empty());
   CHECK_ERROR(CompileError, compile_text(asking("cxxabi.h", "#include <cxxabi.h>")), "cxxabi.h",
               "skip_host_code");
-  test::check_has(compile_text("#define HAS(x) __##x##__\n#if HAS(linux)\n#endif").log,
-                  {"##", "only under nvcc"});
 }
 
 TEST_CASE_FIXTURE(Dialects, "a static member template may overload one that is not") {

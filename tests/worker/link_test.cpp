@@ -126,6 +126,15 @@ TEST_CASE_FIXTURE(test::Project, "PTX that was written by hand is linked") {
   CHECK(module.kernel("own").info().params.at(0).type == "float");
 }
 
+TEST_CASE_FIXTURE(test::Project, "an instance is made by the file that has its template") {
+  write("a.cu", "__constant__ float gain; template <class T> __global__ void own(T*) {}");
+  write("b.cu", "extern __constant__ float gain; template <int N> __global__ void times(float* x) { *x = N * gain; }");
+  const Compiled compiled = compile("a", {.arch = "sm_90", .kernels = {"times<3>", "own<int>"}, .link = {"b"}});
+  CHECK(compiled.kernels.size() == 2);
+  CHECK(compiled.templates == std::vector<std::string>{"own", "times"});
+  CHECK_ERROR(CompileError, compile("a", {.arch = "sm_90", .kernels = {"times<3>", "none<1>"}, .link = {"b"}}), "none");
+}
+
 TEST_CASE_FIXTURE(test::Linked, "a whole program cannot be linked") {
   write("whole.cubin", compile("gain", {.arch = "sm_90"}).image);
   CHECK_ERROR(CompileError, compile("main", {.arch = "sm_90", .link = {"whole.cubin"}}),

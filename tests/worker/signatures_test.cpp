@@ -88,7 +88,7 @@ TEST_CASE_FIXTURE(test::Project,
   const auto module = load(
       "#define K extern \"C\" __global__ void k\n__device__ void k(float*) {} namespace a { "
       "K(int*) {} }");
-  CHECK_ERROR(ArgumentError, module.kernel("k"), "could not be checked");
+  CHECK(test::signature(module.kernel("k").info()) == "a::k(int*)");
   CHECK_ERROR(NotFoundError, load("extern \"C\" __global__ void k() {}").kernel("other::k"),
               "no kernel other::k");
 }

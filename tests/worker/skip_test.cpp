@@ -78,6 +78,23 @@ TEST_CASE_FIXTURE(Skipping, "the cache goes by the files as they are written") {
   CHECK(skip(text).reason == "host.h changed");
 }
 
+TEST_CASE_FIXTURE(Skipping, "an edit to host code or a comment compiles no device code") {
+  const std::string kernel = "__global__ void k(int* o) {\n  int unused;\n  *o = 1;\n}\n";
+  const test::LogCapture log(LogLevel::debug);
+  const Compiled first = skip("void f() { throw 1; }\n" + kernel);
+  const Compiled second = skip("// A comment.\nstruct H {};\nvoid f() {\n  throw H();\n}\n" + kernel);
+  CHECK(log.count("is as before") == 1);
+  CHECK(second.image == first.image);
+  CHECK(first.diagnostics.at(0).line == 3);
+  CHECK(second.diagnostics.at(0).line == 7);
+  CHECK(test::stored_constant(skip("__global__ void k(int* o) {\n  int unused;\n  *o = 2;\n}\n")) == 2);
+  // Lines are part of these.
+  const std::string line = "__global__ void k(int* o) { *o = __builtin_LINE(); }";
+  CHECK(test::stored_constant(skip(line)) + 1 == test::stored_constant(skip("\n" + line)));
+  CHECK(skip(kernel, {.flags = {"-lineinfo"}}).image != skip("\n" + kernel, {.flags = {"-lineinfo"}}).image);
+  CHECK(log.count("is as before") == 1);
+}
+
 TEST_CASE_FIXTURE(Skipping,
                   "templates that only host code instantiates are listed, and can be had") {
   write("t.cu", R"(struct Tag { int a[3]; };
@@ -100,8 +117,8 @@ TEST_CASE_FIXTURE(Skipping, "the command writes out the text as compiled, also a
   const std::string command =
       "cukiln compile src/k.cu --arch sm_90 --skip-host-code --as-compiled ";
   CHECK(test::run(*this, command + "out").status == 1);
-  CHECK(test::read(root() / "out/src/k.cu").ends_with("{ typo; }\n             \n"));
-  CHECK(test::read(root() / "out/h.h") == "         \n");
+  CHECK(test::read(root() / "out/src/k.cu").ends_with("{ typo; }\n"));
+  CHECK(test::read(root() / "out/h.h") == "\n");
   CHECK(test::run(*this, command + ".").status == 2);
   CHECK(test::read(root() / "h.h") == "void f();\n");
 }
@@ -152,6 +169,8 @@ TEST_CASE_FIXTURE(Skipping, "declarations that are easily misread") {
   CHECK(value("template <class T> void run(T) { throw 1; }\n#define FOR(T) template void "
               "run<T>(T);\nFOR(int)",
               "1") == 1);
+  CHECK(value("#if A\nvoid f() {\n#endif\n#if !A\nvoid f() {\n#endif\nthrow 1; }", "1") == 1);
+  CHECK(value("namespace a { const int n = 2; } using namespace std::literals; using namespace a;", "n") == 2);
   CHECK(skip("__attribute__((global)) void k() {}").kernels.size() == 1);
 }
 
@@ -176,24 +195,18 @@ TEST_CASE_FIXTURE(Skipping, "where the result is in doubt, the file and line are
   CHECK_ERROR(CompileError, value("int f() { return __COUNTER__; }", "__COUNTER__"), "text.cu(2)",
               "__COUNTER__");
   CHECK_ERROR(CompileError, value("\nstatic int g = 5;", "g"), "text.cu(3): error",
-              "text.cu(2): note: this is a host variable");
+              "text.cu(2): note: g is a host variable");
   CHECK_ERROR(CompileError,
               value("float t[16]; template <class T> __device__ int n(T&) { return 1; }", "n(t)"),
               "host variable");
-  CHECK_ERROR(CompileError,
-              value("namespace a {} using namespace std::literals; using namespace a;", "1"),
-              "text.cu(1)");
   CHECK_ERROR(CompileError, value("\nint f() { return 1; }", "f()"), "text.cu(2)", "__device__");
   CHECK_ERROR(CompileError, value("struct S { virtual void f(Unknown); };", "sizeof(S)"),
               "text.cu(1)");
   CHECK_ERROR(CompileError, value("static_assert(sizeof(int) == 2);", "1"), "assertion failed");
-  CHECK_ERROR(CompileError, value("#include \"config.h\"", "1"), "text.cu(1)", "config.h");
-  CHECK_ERROR(CompileError, value("#if A\nvoid f() {\n#endif\n#if !A\nvoid f() {\n#endif\n}", "1"),
-              "text.cu(2): note: no host code is skipped");
+  CHECK_ERROR(CompileError, value("#include \"config.h\"", "1"), "text.cu(1)", "config.h", "include_paths", "#ifndef __CUDACC_RTC__");
 }
 
-TEST_CASE_FIXTURE(Skipping, "a host library that comes with a project goes as a whole" *
-                                doctest::test_suite("slow")) {
+TEST_CASE_FIXTURE(Skipping, "a host library that comes with a project loses only what fails") {
   write("text.h", R"(#include <string_view>
     #define TEXT_BEGIN namespace text { inline namespace v2 {
     #define TEXT_END } }
@@ -210,15 +223,10 @@ TEST_CASE_FIXTURE(Skipping, "a host library that comes with a project goes as a 
   CHECK(value(before + "using namespace text::literals; using Line = text::Line;\n"
                        "struct S { int n[size]; void show(const Line&); };",
               "sizeof(S)") == 12);
-  CHECK_ERROR(CompileError, value(before, "text::width"), "the namespace text was left out",
-              "text.h(6)");
-  // Without the namespace, the outer one would be found.
-  CHECK_ERROR(
-      CompileError,
-      value(before + "constexpr int width = 1; namespace app { using namespace text; }", "width"),
-      "may mean text::width");
-  CHECK_ERROR(CompileError, value(before + "namespace text { __device__ int f(); }", "1"),
-              "text.h(6)");
+  CHECK(value(before, "text::width") == 80);
+  CHECK_ERROR(CompileError, value(before, "sizeof(text::Line)"), "text.h(6): error", "so Line is left out");
+  // Without its name, the outer one would be found.
+  CHECK_ERROR(CompileError, value(before + "struct Line {}; namespace text { constexpr int n = sizeof(Line); }", "text::n"), "text.h(6)");
 }
 
 TEST_CASE_FIXTURE(Skipping, "host code that has nothing left to run") {
@@ -264,8 +272,7 @@ TEST_CASE_FIXTURE(Skipping, "a constexpr function that fails goes alone, if noth
   CHECK_ERROR(CompileError, value(before, "util::is_quiet()"), "text.cu(3)");
 }
 
-TEST_CASE_FIXTURE(Skipping, "what device code may use does not go with a namespace" *
-                                doctest::test_suite("slow")) {
+TEST_CASE_FIXTURE(Skipping, "what device code may use does not go with a class that fails") {
   write("util.h", R"(#include <cstdio>
     namespace util {
     struct Line { Unknown chars; };
@@ -280,23 +287,19 @@ TEST_CASE_FIXTURE(Skipping, "what device code may use does not go with a namespa
       "#include \"util.h\"\n#include <type_traits>\n"
       "template <class T, class = void> struct Tile { static constexpr int n = 1; };\n";
   const std::string four = " { static constexpr int n = 4; };";
-  for (const char* head : {
-           "template <class T> struct Tile<T, std::enable_if_t<util::is_small<T>>>",
-           "template <class T> struct Tile<T, std::enable_if_t<!std::is_same_v<T, util::Line>>>",
-           "template <> struct Tile<util::Index>",
-           "template <> struct Tile<int> : util::Line",
-       }) {
+  for (const char* head : {"template <class T> struct Tile<T, std::enable_if_t<util::is_small<T>>>",
+                           "template <> struct Tile<util::Index>"}) {
+    CHECK(value(std::string(before).append(head).append(four), "Tile<int>::n") == 4);
+  }
+  for (const char* head : {"template <class T> struct Tile<T, std::enable_if_t<!std::is_same_v<T, util::Line>>>",
+                           "template <> struct Tile<int> : util::Line"}) {
     INFO(head);
     CHECK_ERROR(CompileError, value(std::string(before).append(head).append(four), "Tile<int>::n"),
-                "text.cu(4)", "the namespace util was left out");
+                "text.cu(4)", "so Line is left out");
   }
-  for (const char* other :
-       {"constexpr int f(util::Index) { return 2; }",
-        "constexpr int f(int, util::Line = {}) { return 2; }", "long f(util::Index);"}) {
+  for (const char* other : {"constexpr int f(int, util::Line = {}) { return 2; }", "util::Line f(int);", "long f(pid_type);"}) {
     INFO(other);
-    CHECK_ERROR(CompileError,
-                value(before + other + "\nconstexpr char f(long) { return 1; }", "sizeof(f(0))"),
-                "text.cu(4)");
+    CHECK_ERROR(CompileError, value(before + other + "\nconstexpr char f(long) { return 1; }", "sizeof(f(0))"), "text.cu(4)");
   }
   CHECK(value(before + "template <> struct Tile<::util::Text>" + four +
                   "template <class T> struct util::Format<Tile<T>> {};"
@@ -311,11 +314,7 @@ TEST_CASE_FIXTURE(Skipping, "what device code may use does not go with a namespa
                     .append(four),
                 "Tile<gpu::util::Line>::n") == 4);
   }
-  CHECK_ERROR(CompileError,
-              value(before + "constexpr int lanes(long) { return 1; }\n"
-                             "namespace u = util; namespace v = u; using namespace v;",
-                    "lanes(0)"),
-              "util.h(9): error: device code may mean util::lanes");
+  CHECK(value(before + "constexpr int lanes(long) { return 1; }\nnamespace u = util; namespace v = u; using namespace v;", "lanes(0)") == 32);
 }
 
 TEST_CASE_FIXTURE(Skipping, "a hash for the host's containers, and macros that make host code") {
@@ -333,7 +332,5 @@ TEST_CASE_FIXTURE(Skipping, "a hash for the host's containers, and macros that m
   )";
   CHECK(value(macros + "FLAG(runs);\nTEST(one) { k<<<1, 1>>>(0); }\nCASE(two) { throw 1; }", "3") ==
         3);
-  CHECK_ERROR(CompileError,
-              value(macros + "const int n = 1;\nnamespace a { SIZE(n); const int m = n; }", "a::m"),
-              "text.cu(8)");
+  CHECK(value(macros + "const int n = 1;\nnamespace a { SIZE(n); const int m = n; }", "a::m") == 2);
 }

@@ -5,7 +5,7 @@
 #include "bundle/words.hpp"
 #include "support/text.hpp"
 #include "toolchain/toolchain.hpp"
-#include "worker/host_code/macros.hpp"
+#include "worker/source/edits.hpp"
 
 #include <algorithm>
 
@@ -36,17 +36,17 @@ bool in_toolkit(const std::string& path, const BundledFile& file) {
 /// The headers that a text names in any branch, also in __has_include.
 std::vector<std::string> headers_named(std::string_view text) {
   std::vector<std::string> names;
-  for (const Token& token : tokenise(text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0))) {
-    if (token.kind != Token::Kind::directive) continue;
-    const Directive line(token.text);
-    if (!line.word.starts_with("include") && !contains(token.text, "__has_include")) continue;
+  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  for_each_directive(text, [&](const TokenRun& words) {
+    if (!words[0].text.starts_with("include") && !contains(words.spelling(), "__has_include")) return;
     const char* open = nullptr;
-    for (const Token& part : line.rest) {
+    for (std::size_t at = 1; at < words.size(); ++at) {
+      const Token& part = words[at];
       if (part.text.starts_with('"')) names.emplace_back(part.text.substr(1, part.text.size() - 2));
       if (part == ">" && open) names.emplace_back(std::exchange(open, nullptr), part.text.data());
       if (part == "<") open = part.text.data() + 1;
     }
-  }
+  });
   return names;
 }
 

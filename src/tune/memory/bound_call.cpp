@@ -28,7 +28,7 @@ BoundCall::BoundCall(ModuleState& module, const std::string& name, const TunedAr
   }
   plan = make_plan(kernel(), types);
   if (stream) check_pointers(kernel(), plan, given.data());
-  check_members(kernel(), plan, *code);
+  check_members(kernel(), plan, *code, generation->type_memory());
   std::vector<Slot> slots = given;
   std::vector<void*> params(slots.size());
   convert(kernel(), plan, slots.data(), params.data());

@@ -17,14 +17,18 @@ constexpr auto wordings = std::to_array<std::pair<Topic, const char*>>({
     {Topic::atomic_overload, "no instance of *function \"atomic*"},
     {Topic::dynamic_initialiser, "*dynamic initialization*"},
     {Topic::failed_assertion, "*assertion failed*"},
-    {Topic::foreign_specialisation, "*cuda::std::* cannot be specialized in the current scope*"},
     {Topic::host_function, "*__host__ function*"},
+    {Topic::idle_restrict, "\"restrict\" is not allowed*"},
     {Topic::macro_redefined, "incompatible redefinition of macro*"},
     {Topic::missing_file, "cannot open source file*"},
-    {Topic::missing_name, "expected an identifier"},
+    {Topic::missing_ordering, "no valid std::*_ordering type found*"},
     {Topic::missing_std_member, "namespace \"std\" has no member*"},
-    {Topic::missing_template_body, "*no template definition*"},
+    {Topic::missing_template, "* is not a template"},
+    {Topic::name_expression, "Error in parsing name expression*"},
     {Topic::needs_cxx17, "#error*C++*17*"},
+    {Topic::needs_cxx20, "* a C++20 feature*"},
+    {Topic::needs_cxx20, "*-std=c++20"},
+    {Topic::needs_cxx20, "unknown attribute \"no_unique_address\""},
     {Topic::needs_other_target, "*not supported on .target*"},
     {Topic::newer_syntax, "expected*"},
     {Topic::newer_syntax, "*qualified name is not allowed*"},
@@ -32,7 +36,7 @@ constexpr auto wordings = std::to_array<std::pair<Topic, const char*>>({
     {Topic::newer_syntax, "* a C++[12]* feature*"},
     {Topic::newer_syntax, "extra text after expected end of number*"},
     {Topic::newer_syntax, "user-defined literal operator not found*"},
-    {Topic::newer_syntax, "*no_unique_address*"},
+    {Topic::nvrtc_pow, "function \"pow(*deprecated*under nvcc*"},
     {Topic::redeclared, "invalid redeclaration of *"},
     {Topic::redeclared, "* has already been declared*"},
     {Topic::redeclared, "declaration is incompatible with *"},
@@ -44,7 +48,6 @@ constexpr auto wordings = std::to_array<std::pair<Topic, const char*>>({
     {Topic::undefined_name, "identifier \"*\" is undefined*"},
     {Topic::unknown_attribute, "unknown attribute*"},
     {Topic::unknown_pragma, "unrecognized #pragma*"},
-    {Topic::unused_attribute, "attribute does not apply*"},
     {Topic::unresolved_symbol, "*Unresolved extern *"},
     {Topic::unused_function, "function \"*never referenced"},
     {Topic::warning_directive, "#warning*"},
@@ -84,9 +87,8 @@ bool warns_of_difference(const Diagnostic& said) {
   constexpr std::string_view change_meaning =
       "cleanup ms_struct no_unique_address scalar_storage_order transparent_union vector_size";
   const std::string name = replace_all(replace_all(subject_of(said.text), "gnu::", ""), "__", "");
-  return contains(said.text, "under nvcc") || is_about(said.text, Topic::unused_attribute) ||
-         (is_about(said.text, Topic::unknown_attribute) &&
-          (is_among(name, change_meaning) || contains(said.text, "gnu::")));
+  return contains(said.text, "under nvcc") ||
+         (is_about(said.text, Topic::unknown_attribute) && is_among(name, change_meaning));
 }
 
 std::vector<Place> places_of(const LogEntry& entry) {

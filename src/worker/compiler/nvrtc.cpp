@@ -3,6 +3,7 @@
 #include "model/target.hpp"
 #include "support/text.hpp"
 #include "toolchain/toolchain.hpp"
+#include "worker/compiler/preprocessor.hpp"
 
 #include <algorithm>
 
@@ -113,6 +114,8 @@ NvrtcOutput Nvrtc::run(const std::string& path, const std::string& source,
       call("nvrtcCompileProgram", program, static_cast<int>(words.size()), words.data());
 
   const auto text = [&](const char* getter) { return up_to_zero(output(program, getter)); };
+  // That never counts as a success, so the log alone tells how it went.
+  const bool only_preprocesses = std::ranges::count(flags, preprocess_flag) > std::ranges::count(flags, also_compile_flag);
   NvrtcOutput result{.ok = status == 0, .log = text("nvrtcGetProgramLog")};
   if (result.ok) {
     result.ptx = text("nvrtcGetPTX");
@@ -123,7 +126,7 @@ NvrtcOutput Nvrtc::run(const std::string& path, const std::string& source,
       call("nvrtcGetLoweredName", program, expression.c_str(), &lowered);
       result.lowered.emplace_back(lowered);
     }
-  } else if (trim(result.log).empty()) {
+  } else if (trim(result.log).empty() && !only_preprocesses) {
     result.log =
         fmt::format("error: {}", library_.get<const char*(int)>("nvrtcGetErrorString")(status));
   }

@@ -18,6 +18,10 @@ struct NvrtcOutput {
   std::vector<std::string> lowered{};
   /// Lines about flags that this NVRTC could not take. -Werror does not count them.
   std::string flag_warnings{};
+
+  static auto fields(auto& s) {
+    return std::tie(s.ok, s.log, s.ptx, s.cubin, s.lto_ir, s.lowered, s.flag_warnings);
+  }
 };
 
 class Nvrtc {

@@ -14,8 +14,15 @@ bool mentions_word(std::string_view text, std::string_view word) {
 }
 
 /// The header that has what the error misses; empty if there is none.
-std::string_view header_for(const Diagnostic& error) {
-  if (is_about(error.text, Topic::missing_std_member)) return "cukiln/detail/prelude_heavy.h";
+std::string header_for(const Diagnostic& error) {
+  // The host's headers include each other, so a file may have a name without asking for it.
+  const std::string_view text = error.text;
+  if (is_about(text, Topic::missing_ordering)) return "compare";
+  if (is_about(text, Topic::missing_template)) return header_with(text.substr(0, text.find(' ')));
+  if (is_about(text, Topic::missing_std_member)) {
+    const std::string header = header_with(subject_of(text.substr(text.find(" has "))));
+    return header.empty() ? "cukiln/detail/prelude_heavy.h" : header;
+  }
   if (is_about(error.text, Topic::atomic_overload)) return "cukiln/detail/atomics.h";
   if (!is_about(error.text, Topic::undefined_name)) return {};
   const std::string_view name = subject_of(error.text);
@@ -24,9 +31,9 @@ std::string_view header_for(const Diagnostic& error) {
   if (name.starts_with("cuda")) return "cukiln/detail/runtime.h";
   for (const std::string_view header :
        {"cstring", "cstdlib", "cstdio", "cctype", "cukiln/detail/posix.h"}) {
-    if (name.size() > 2 && mentions_word(stored_header(header).value_or(""), name)) return header;
+    if (name.size() > 2 && mentions_word(stored_header(header).value_or(""), name)) return std::string(header);
   }
-  return header_of_limit(name);
+  return header_of_limit(name).empty() ? header_with(name) : std::string(header_of_limit(name));
 }
 
 bool is_supplied_type(std::string_view name) {
@@ -41,28 +48,20 @@ bool is_supplied_type(std::string_view name) {
 
 }  // namespace
 
-Dialect Dialect::supplying(std::string_view log, const SourceFacts& found) const {
+Dialect Dialect::supplying(std::string_view log) const {
   Dialect more = *this;
-  if (nvcc_defaults && found.has_generic_pow) more.supplied.emplace("cukiln/detail/own_pow.h");
   for (const LogEntry& entry : parse_log(log)) {
     Diagnostic error = entry.diagnostic;
     error.text = Rewriter::with_own_names(error.text);
     const std::string_view name = subject_of(error.text);
-    if (is_about(error.text, Topic::needs_cxx17)) more.compiled_as = std::max(more.compiled_as, 17);
-    if (nvcc_defaults && is_about(error.text, Topic::newer_syntax))
-      more.compiled_as = std::max(more.compiled_as, found.borrows_cxx20 ? 20 : 17);
+    if (is_about(error.text, Topic::needs_cxx17) ||
+        (nvcc_defaults && is_about(error.text, Topic::newer_syntax)))
+      more.compiled_as = std::max(more.compiled_as, 17);
     if (error.severity != Severity::error) continue;
     more.marked_lambdas |= is_about(error.text, Topic::annotated_lambda);
-    more.own_traits |= is_about(error.text, Topic::foreign_specialisation);
-    if (is_about(error.text, Topic::static_overload))
-      more.static_overloads.emplace(error.file, error.line);
-    // In a template it may be right for other instances, and so stays an error.
-    if (is_about(error.text, Topic::alignment_too_low) && places_of(entry).size() == 1) {
-      if (const auto site = alignment_site(entry)) more.low_alignments.insert(*site);
-    }
     if (is_about(error.text, Topic::undefined_name) && withheld.contains(name)) {
       more.demoted.emplace(name);
-    } else if (const std::string_view header = nvcc_defaults ? header_for(error) : "";
+    } else if (const std::string header = nvcc_defaults ? header_for(error) : "";
                !header.empty()) {
       more.supplied.emplace(header);
     }

@@ -104,14 +104,30 @@ void respell_gnu_syntax(const TokenRun& tokens, Edits& edits) {
   }
 }
 
-bool is_cxx20(const TokenRun& tokens, std::size_t at) {
-  const auto is = [&](std::string_view first, std::string_view second) {
-    return tokens[at] == first && tokens[at + 1] == second;
-  };
-  const bool designates = (is("{", ".") || is(",", ".")) && tokens.is_name(at + 2);
-  const bool is_lambda =
-      is("]", "<") && (tokens[at + 2] == "class" || tokens[at + 2] == "typename");
-  return designates || is_lambda || tokens[at] == "__VA_OPT__" || is("[", "no_unique_address");
+void respell_aligned_heads(const TokenRun& tokens, Edits& edits) {
+  for (std::size_t at = 0; at < tokens.size(); ++at) {
+    if (tokens[at + 2] != "(" || !tokens.is_name(at + 1) || tokens[at + 1] == "alignas" ||
+        !is_among(tokens[at].text, "struct class union") || tokens[at - 1] == "enum")
+      continue;
+    const std::size_t close = tokens.closer(at + 2);
+    const bool opens_class =
+        tokens.is_name(close + 1) && tokens[close + 1] != "final"
+            ? close + 2 < tokens.size() && is_among(tokens[close + 2].text, "{ : < final")
+            : tokens[close + 1] == "{" && tokens[at + 1] == "__align__";
+    if (!opens_class) continue;
+    edits.insert_before(tokens[at + 1].text, "__ck_alignas(");
+    edits.insert_after(tokens[close].text, ")");
+  }
+}
+
+void respell_optional_commas(const TokenRun& body, Edits& edits) {
+  for (std::size_t at = 0; at < body.size(); ++at) {
+    if (body[at] != "__VA_OPT__" || body[at + 2] != "," || body[at + 3] != ")" ||
+        body[at + 4] != "__VA_ARGS__")
+      continue;
+    edits.take(body.upto(at + 4).from(at));
+    edits.insert_before(body[at + 4].text, ", ## ");
+  }
 }
 
 }  // namespace cukiln::detail

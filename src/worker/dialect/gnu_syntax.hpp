@@ -17,8 +17,10 @@ std::optional<std::string_view> plain_keyword(std::string_view word);
 std::string with_plain_attributes(std::string_view text);
 /// Compound literals, and the words whose spelling depends on their place.
 void respell_gnu_syntax(const TokenRun& tokens, Edits& edits);
-
-/// Whether the syntax at `at` is of C++20, and g++ takes it in earlier standards too.
-bool is_cxx20(const TokenRun& tokens, std::size_t at);
+/// `struct __align__(8) A` becomes `struct alignas(8) A`, also where a macro stands for the
+/// attribute. It saves most files with an aligned class from being edited.
+void respell_aligned_heads(const TokenRun& tokens, Edits& edits);
+/// `__VA_OPT__(,) __VA_ARGS__` becomes `, ## __VA_ARGS__`, for the standards before C++20.
+void respell_optional_commas(const TokenRun& body, Edits& edits);
 
 }  // namespace cukiln::detail

@@ -7,6 +7,8 @@
 
 extern "C" const char cukiln_host_macros_begin[];
 extern "C" const char cukiln_host_macros_end[];
+extern "C" const char cukiln_host_headers_begin[];
+extern "C" const char cukiln_host_headers_end[];
 
 namespace cukiln::detail {
 namespace {
@@ -95,6 +97,8 @@ std::string_view header_of_limit(std::string_view name) {
   const auto found = limits.find(name);
   return found == limits.end() ? "" : found->second;
 }
+
+std::string_view host_header_names() { return {cukiln_host_headers_begin, cukiln_host_headers_end}; }
 
 bool is_host_header(std::string_view name) {
   const std::string wanted = source_word(17, name);

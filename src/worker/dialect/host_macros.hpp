@@ -32,5 +32,7 @@ std::optional<HostMacro> find_host_macro(std::string_view name);
 /// as SIZE_MAX; empty for any other name.
 std::string_view header_of_limit(std::string_view name);
 bool is_host_header(std::string_view name);
+/// The files in the host compiler's own folders, each between two line breaks.
+std::string_view host_header_names();
 
 }  // namespace cukiln::detail

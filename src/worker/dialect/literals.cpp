@@ -113,4 +113,24 @@ void respell_literals(const TokenRun& tokens, Edits& edits) {
   }
 }
 
+std::optional<std::string> without_long_raw_strings(std::string_view text) {
+  if (!contains(text, "R\"")) return std::nullopt;
+  Edits edits(text);
+  for (const Token& token : tokenise(text, false)) {
+    const auto quote = token.text.find('"');
+    const auto open = token.text.find('(');
+    if (token.kind != Token::Kind::literal || quote == 0 || open > token.text.rfind(')') ||
+        !contains(token.text, "\n") || !token.text.substr(0, quote).ends_with('R'))
+      continue;
+    std::string plain = fmt::format("{}\"", token.text.substr(0, quote - 1));
+    const std::string_view inner = token.text.substr(open + 1, token.text.rfind(')') - open - 1);
+    for (const char c : replace_all(inner, "\r\n", "\n")) {
+      if (c == '\\' || c == '"' || c == '?') plain += '\\';
+      plain += c == '\n' ? "\\n\\\n" : std::string(1, c);
+    }
+    edits.replace(token.text, plain + '"');
+  }
+  return edits.count() == 0 ? std::nullopt : std::optional(edits.apply());
+}
+
 }  // namespace cukiln::detail

@@ -34,41 +34,6 @@ bool is_call(const TokenRun& tokens, std::size_t at) {
   return !has_parameter && after != "{" && after != "const" && after != "noexcept";
 }
 
-/// `pow(T x, int n)`, where T is a parameter of the template.
-bool declares_generic_pow(const TokenRun& tokens, std::size_t at) {
-  if (tokens[at] != "pow" || tokens[at + 1] != "(" || is_call(tokens, at)) return false;
-  const TokenRun list = tokens.upto(tokens.closer(at + 1)).from(at + 2);
-  const std::string_view type = list[list[0] == "const" ? 1 : 0].text;
-  std::size_t comma = 0;
-  while (comma < list.size() && list[comma] != ",") ++comma;
-  if (comma == list.size() || list[comma + (list[comma + 1] == "const" ? 2 : 1)] == type)
-    return false;
-  for (std::size_t i = at; i > 0 && at - i < 64 && tokens[i] != ";" && tokens[i] != "}"; --i) {
-    if (tokens[i] == type && is_among(tokens[i - 1].text, "class typename")) return true;
-  }
-  return false;
-}
-
-/// NVRTC lets a static member template overload one that is not only if their template parameters
-/// differ. So the last template that starts by the end of that line gets one more.
-void tell_overload_apart(const TokenRun& tokens, std::string_view text, std::size_t line,
-                         Edits& edits) {
-  const char* end = text.data();
-  for (; line > 0 && end != text.end(); ++end) line -= static_cast<std::size_t>(*end == '\n');
-  std::size_t last = tokens.size();
-  for (std::size_t at = 0; at < tokens.size() && tokens[at].text.data() < end; ++at) {
-    if (tokens[at] == "template" && tokens[at + 1] == "<" && tokens[at - 1] != "<" &&
-        tokens[at - 1] != ",")
-      last = at;
-  }
-  int angles = 0;
-  for (std::size_t at = last + 1; at < tokens.size(); ++at) {
-    if (tokens[at] == "(") at = tokens.closer(at);
-    angles += static_cast<int>(tokens[at] == "<") - static_cast<int>(tokens[at] == ">");
-    if (angles == 0) return edits.insert_before(tokens[at].text, ", class = void");
-  }
-}
-
 /// The macro of `#pragma push_macro("NAME")` or its like; empty for any other directive.
 std::string_view stacked_macro(const TokenRun& words) {
   if (words[0] != "pragma" || (words[1] != "push_macro" && words[1] != "pop_macro")) return {};
@@ -91,8 +56,9 @@ void answer_feature_tests(const TokenRun& words, Edits& edits) {
     const std::string_view name = test[test.size() - 2].text;
     const std::string_view builtins = stored_header("cukiln/detail/builtins.h").value_or("");
     std::string answer;
-    if (test[0] == "__has_include" && test[2] == "<") {
-      if (comes_with_host_compiler(test.upto(test.size() - 2).from(3).spelling())) answer = "1";
+    if (test[0] == "__has_include" && test.size() > 3) {
+      const std::string header = test.upto(test.size() - 1).from(2).spelling();
+      if (comes_with_host_compiler(header.substr(1, header.size() - 2))) answer = "1";
     } else if (test[0] == "__has_builtin" && name.starts_with("__builtin_")) {
       const std::string_view stem = name.substr(0, name.find_last_not_of('l') + 1);
       if (contains(builtins, fmt::format("{}##", stem)) ||
@@ -182,15 +148,15 @@ NameSet Rewriter::tested_macros() const {
 
 bool Rewriter::is_renamed(std::string_view name) const {
   if (given_.contains(name)) return false;
+  if (name.starts_with("__CUDA_ARCH_")) return dialect_.is_host_pass && name != "__CUDA_ARCH_LIST__";
   if (!name.starts_with('_')) return !header_of_limit(name).empty();
-  // The last three are NVRTC's, and so come to be undefined.
+  // Those that only NVRTC has come to be undefined.
   return find_host_macro(name) || name.starts_with("__cpp_") || name.starts_with("__EDG") ||
-         is_among(name, "__has_feature __has_extension");
+         is_among(name, "__has_feature __has_extension __COUNTER__");
 }
 
 std::size_t Rewriter::knowledge() const {
-  return own_functions_.size() + attribute_macros_.all.size() + attribute_macros_.aligning.size() +
-         stacks_.size();
+  return own_functions_.size() + reserved_pasters_.size() + stacks_.size();
 }
 
 void Rewriter::learn(const TokenRun& tokens, bool is_library) {
@@ -200,12 +166,7 @@ void Rewriter::learn(const TokenRun& tokens, bool is_library) {
       learn_directive(TokenRun(tokenise(text.substr(1), false)), is_library);
       continue;
     }
-    facts_.borrows_cxx20 |= is_cxx20(tokens, at);
-    if (!tokens.is_name(at)) continue;
-    facts_.has_inline_macro_stack |= text == "_Pragma" && contains(tokens[at + 2].text, "_macro");
-    if (!is_library) facts_.lineage.learn(tokens, at);
     if (is_library || !is_redirected(text)) continue;
-    facts_.has_generic_pow |= declares_generic_pow(tokens, at);
     const bool is_imported = tokens[at - 1] == "::" && tokens[at + 1] == ";" &&
                              tokens[at - 2] != "using" &&
                              !(tokens[at - 2] == "std" && tokens[at - 4] != "cuda");
@@ -221,17 +182,12 @@ void Rewriter::learn_directive(const TokenRun& words, bool is_library) {
   const auto pastes_reserved = [&](const Token& word) {
     return !is_library && (word == "__" || reserved_pasters_.contains(word.text));
   };
-  for (std::size_t at = 1; contains(words[0].text, "if") && at < words.size(); ++at) {
-    facts_.tests_counter |= words[at] == "__COUNTER__" && !is_library;
-    facts_.tests_pasted_name |= pastes_reserved(words[at]);
-  }
   if (words[0] != "define") return;
   if (is_redirected(words[1].text)) own_functions_.emplace(words[1].text);
   const TokenRun body = words.from(macro_body(words));
   for (std::size_t at = 0; at < body.size(); ++at) {
     if (pastes_reserved(body[at])) reserved_pasters_.emplace(words[1].text);
   }
-  attribute_macros_.learn(words[1].text, body);
   learn(body, is_library);
 }
 
@@ -244,9 +200,8 @@ void Rewriter::rename(const TokenRun& tokens, Edits& edits) {
 
 void Rewriter::rewrite_code(const TokenRun& tokens, const File& file, Edits& edits) {
   if (!dialect_.nvcc_defaults) return;
-  const std::size_t site = std::hash<std::string>()(file.path + tokens.upto(64).spelling()) >> 8;
-  respell_classes(tokens, attribute_macros_, site, dialect_.low_alignments, edits);
-  warn_of_packing(tokens, attribute_macros_, edits);
+  if (!dialect_.is_edited) respell_aligned_heads(tokens, edits);
+  if (dialect_.compiled_as < 20) respell_optional_commas(tokens, edits);
   respell_gnu_syntax(tokens, edits);
   respell_literals(tokens, edits);
   for (std::size_t at = 0; at < tokens.size(); ++at) {
@@ -261,11 +216,25 @@ void Rewriter::rewrite_code(const TokenRun& tokens, const File& file, Edits& edi
   }
 }
 
+/// A string is an error in an #if, but only if the preprocessor comes to evaluate that.
+void Rewriter::refuse_tests(const TokenRun& words, Edits& edits) const {
+  for (std::size_t at = 1; is_among(words[0].text, "if elif") && at < words.size(); ++at) {
+    const std::string_view word = words[at].text;
+    if (words[at - 1] == "defined" || words[at - 2] == "defined") continue;
+    if (word == "__" || reserved_pasters_.contains(word)) {
+      edits.insert_before(word, "\"## may make a macro of the host here: write its name out\" ");
+    } else if (word == "__COUNTER__") {
+      edits.insert_before(word, "\"NVRTC has no counter to test\" ");
+    }
+  }
+}
+
 void Rewriter::rewrite_directive(std::string_view text, const File& file, Edits& edits) {
   const std::vector<Token> parts = tokenise(text.substr(1), false);
   const TokenRun words(parts);
   Edits inner(text);
   const bool changes_macro = words[0] == "define" || words[0] == "undef";
+  if (dialect_.nvcc_defaults && !file.is_library) refuse_tests(words, inner);
   if (changes_macro || contains(words[0].text, "if")) rename(words, inner);
   if (words[0] == "define") rewrite_code(words.from(macro_body(words)), file, inner);
   if (dialect_.nvcc_defaults) answer_feature_tests(words, inner);
@@ -292,9 +261,6 @@ void Rewriter::rewrite(File& file, const std::vector<Token>& tokens) {
   }
   rewrite_code(TokenRun(tokens), file, edits);
   rename(TokenRun(tokens), edits);
-  for (const auto& [path, line] : dialect_.static_overloads) {
-    if (path == file.path) tell_overload_apart(TokenRun(tokens), file.plain, line, edits);
-  }
   file.after = edits.apply();
   file.known = knowledge();
 }
@@ -337,7 +303,7 @@ std::string Rewriter::with_own_names(std::string_view log) {
   std::string text(log);
   for (const std::string_view prefix : {host_prefix, call_prefix, renamed_namespace_prefix})
     text = replace_all(text, prefix, "");
-  return without_alignment_checks(text);
+  return replace_all(text, "__ck_alignas(", "(");
 }
 
 }  // namespace cukiln::detail

@@ -3,7 +3,6 @@
 // g++: so the host's reserved macros are defined under other names, which only these files use.
 #pragma once
 
-#include "worker/dialect/classes.hpp"
 #include "worker/dialect/dialect.hpp"
 #include "worker/dialect/macro_stack.hpp"
 
@@ -18,8 +17,6 @@ public:
   std::string_view serve(const std::string& path, std::string_view text, bool is_library);
   /// A later file can change how an earlier one is spelled. Returns whether one did.
   bool refresh();
-  /// Of the text that was served so far.
-  [[nodiscard]] const SourceFacts& facts() const { return facts_; }
 
   /// All that an #if of that text may depend on, in any branch.
   [[nodiscard]] NameSet tested_macros() const;
@@ -53,16 +50,15 @@ private:
   void rewrite_code(const TokenRun& tokens, const File& file, Edits& edits);
   void rewrite_directive(std::string_view text, const File& file, Edits& edits);
   void rename(const TokenRun& tokens, Edits& edits);
+  void refuse_tests(const TokenRun& words, Edits& edits) const;
 
   const Dialect& dialect_;
   std::map<std::string, std::string, std::less<>> given_;
   std::map<std::string, File> files_;
-  SourceFacts facts_;
   /// Among the maths functions whose calls are redirected, those that the user declares.
   NameSet own_functions_;
   /// The macros with "__" as a word of their own, or that use such a macro.
   NameSet reserved_pasters_;
-  AttributeMacros attribute_macros_;
   MacroStacks stacks_;
 };
 

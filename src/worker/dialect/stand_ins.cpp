@@ -4,6 +4,7 @@
 #include "worker/dialect/host_macros.hpp"
 
 #include <algorithm>
+#include <cstdarg>
 #include <string>
 
 // From the file that cmake/Embed.cmake generates: a name and a text for each header, all ending in
@@ -15,6 +16,8 @@ namespace {
 
 /// The stored texts include each other in this folder, where they bring no macros with them.
 constexpr std::string_view own_folder = "own/";
+/// One in this folder is a stored text with no macros.
+constexpr std::string_view bare_folder = "bare/";
 constexpr std::string_view unasked_header = "cukiln/detail/unasked.h";
 
 /// Standard headers with no text of their own that are not for the host only.
@@ -201,6 +204,23 @@ bool can_leave_out(std::string_view name) {
   return false;
 }
 
+std::string header_with(std::string_view name) {
+  for (const char* at = cukiln_headers; *at != '\0' && name.size() > 2;) {
+    const std::string_view header = at;
+    const std::string_view text = at + header.size() + 1;
+    at = text.data() + text.size() + 1;
+    if (!has_word(text, name) || (contains(header, "/") && !is_among(header, declaring_headers))) continue;
+    const std::vector<Token> all = tokenise(text);
+    const TokenRun tokens(all);
+    for (std::size_t i = 2; i < tokens.size(); ++i) {
+      const bool is_defined = is_among(tokens[i - 1].text, "class struct") && tokens[i + 1] != "<";
+      if (tokens[i] == name && (is_defined || (tokens[i - 2].text.starts_with("__CK_") && tokens[i - 1] == "(")))
+        return fmt::format("{}{}", bare_folder, header);
+    }
+  }
+  return {};
+}
+
 std::string_view typedef_name(std::string_view line) {
   if (!line.starts_with("typedef ") || line.find(';') + 1 != line.size()) return {};
   line.remove_suffix(1);
@@ -208,9 +228,7 @@ std::string_view typedef_name(std::string_view line) {
 }
 
 bool comes_with_host_compiler(std::string_view name) {
-  if (is_intrinsics(name) || name == "cpuid.h") return find_host_macro("__x86_64__").has_value();
-  if (name == "arm_neon.h") return find_host_macro("__aarch64__").has_value();
-  return is_among(name, "bits/c++config.h bits/stdc++.h cxxabi.h omp.h unwind.h");
+  return contains(host_header_names(), fmt::format("\n{}\n", name));
 }
 
 std::optional<std::string> system_header(std::string_view name) {
@@ -228,11 +246,11 @@ std::vector<std::string> prelude_flags(const Dialect& dialect) {
   std::vector<std::string> flags{
       dialect.has_long_long() ? "-D__CK_LONG=long long" : "-D__CK_LONG=long",
       fmt::format("-D__CK_STANDARD={}", dialect.standard)};
-  if (dialect.own_traits) flags.emplace_back("-D__CK_OWN_TRAITS");
   const auto include = [&](std::string_view name) {
     flags.push_back(fmt::format("--pre-include={}/{}", header_folder, name));
   };
   if (dialect.nvcc_defaults) {
+    flags.push_back(fmt::format("-D__CK_VA_LIST_SIZE={}", sizeof(std::va_list)));
     include(unasked_header);
     include("cukiln/detail/prelude.h");
   }
@@ -252,6 +270,7 @@ std::optional<std::string> stand_in(std::string_view name, const Dialect& dialec
            macros.for_user(predefined_macros, false, wanted) +
            macros.for_user(unasked_macros, false, wanted);
   }
+  if (name.starts_with(bare_folder)) return entry_text(dialect, "", forward(name.substr(bare_folder.size())));
   if (name.starts_with("cukiln/"))
     return stored_header(name) ? std::optional(entry_text(dialect, "", forward(name)))
                                : std::nullopt;

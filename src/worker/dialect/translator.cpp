@@ -1,5 +1,6 @@
 #include "worker/dialect/translator.hpp"
 
+#include "model/call.hpp"
 #include "model/type_name.hpp"
 #include "worker/dialect/host_macros.hpp"
 
@@ -62,6 +63,7 @@ Translator::Translator(const Job& job, std::string_view source)
   }
   dialect_.nvcc_defaults = job.settings.has(&CompileOptions::nvcc_defaults);
   dialect_.compiled_as = dialect_.standard;
+  dialect_.is_edited = job.settings.has(&CompileOptions::skip_host_code) || is_call(job.expression());
   for (const std::string& macro : job.settings.macros) {
     flags_.push_back("-D" + macro);
     if (macro.starts_with("__OPTIMIZE__=")) flags_.emplace_back("-U__NO_INLINE__");
@@ -99,7 +101,7 @@ std::vector<std::string> Translator::flags() const {
       flags.push_back(fmt::format("{}{}", standard_flag, dialect_.compiled_as));
     } else if (flag.starts_with("-D") && value != std::string::npos) {
       flags.push_back(flag.substr(0, value) + respell(flag.substr(value)));
-    } else {
+    } else if (flag != "--disable-warnings") {  // some of them tell of a difference from nvcc
       flags.push_back(flag);
     }
   }
@@ -162,22 +164,6 @@ std::optional<std::string_view> Translator::virtual_file(std::string_view path) 
 std::string Translator::warnings() const {
   std::string log;
   if (!dialect_.nvcc_defaults) return log;
-  if (facts().tests_counter)
-    log += "warning: an #if tests __COUNTER__, which is defined only under nvcc\n";
-  if (facts().tests_pasted_name) {
-    log +=
-        "warning: an #if makes a reserved name with ##. If that is a macro of the host, such as "
-        "__linux__, it is defined only under nvcc: write it out\n";
-  }
-  if (const std::string_view base = facts().lineage.unstable_base();
-      dialect_.standard < 20 && dialect_.compiled_as >= 20 && !base.empty()) {
-    log += fmt::format(
-        "warning: the file has syntax of C++20 and is compiled as that, so a class that is built "
-        "on "
-        "one with a defaulted or deleted constructor, such as {}, may be laid out otherwise than "
-        "under nvcc with C++{}. Give both sides -std=c++20\n",
-        base, dialect_.standard);
-  }
   const auto& given = rewriter_->given();
   const auto is_listed = [](const auto& entry) {
     return !entry.first.starts_with('_') && find_host_macro(entry.first);

@@ -19,7 +19,6 @@ public:
   [[nodiscard]] bool is_unchanged() const { return unchanged_; }
   /// After a compile: whether a file that it read would now be spelled otherwise.
   bool refresh();
-  [[nodiscard]] const SourceFacts& facts() const { return rewriter_->facts(); }
 
   /// The job's own flags, as this dialect has them, with those that it adds.
   [[nodiscard]] std::vector<std::string> flags() const;

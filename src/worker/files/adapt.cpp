@@ -23,6 +23,10 @@ constexpr std::string_view own_integers = "\n#  include <cstdint>\n#el";
 constexpr std::string_view host_integers =
     "\n#endif\n#include \"/__cukiln__/include/cstdint\"\n#if 1\n#el";
 
+constexpr std::string_view refusal_of_torch =
+    "#error the tensors of PyTorch need a host compiler: put the kernels in a file that does not "
+    "include this header, and give them plain pointers";
+
 constexpr auto patches = std::to_array<Patch>({
     // The toolkit has integers of its own for NVRTC, which are not the host's.
     {"cuda/std/cstdint", own_integers, host_integers},
@@ -45,6 +49,13 @@ constexpr auto patches = std::to_array<Patch>({
      "#if 1\n#include <cuda.h>"},
     {"cute/arch/copy_sm90_desc.hpp", " && !defined(__CUDACC_RTC__)\n  using TmaDescriptor",
      "\n  using TmaDescriptor"},
+    // As it has for other compilers. The attribute would make each file that has Eigen be edited.
+    {"Eigen/src/Core/util/ConfigureVectorization.h", "(n) __align__(n)", "(n) alignas(n)"},
+    // These would take half a minute to fail.
+    {"/torch/extension.h", "#pragma once", refusal_of_torch},
+    {"/torch/all.h", "#pragma once", refusal_of_torch},
+    {"/torch/types.h", "#pragma once", refusal_of_torch},
+    {"/ATen/ATen.h", "#pragma once", refusal_of_torch},
     // It asks the processor, in a function that -default-device compiles for the GPU.
     {"Eigen/src/Core/util/Memory.h", "#if !defined(EIGEN_NO_CPUID)", "#if 0"},
     // Host-only statics. Under -default-device they become device variables, which cannot have

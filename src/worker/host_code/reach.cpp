@@ -1,384 +1,332 @@
 #include "worker/host_code/reach.hpp"
 
 #include "support/text.hpp"
-#include "worker/host_code/remedy.hpp"
 
-#include <algorithm>
+#include <deque>
 
 namespace cukiln::detail {
 namespace {
 
-using Names = Reach::Names;
-
-bool is_stream_operator(const SplitFile& file, const Declaration& one) {
-  const auto first = file.layout.items.begin() + static_cast<std::ptrdiff_t>(one.begin);
-  return one.is_operator && !one.has(trait::is_virtual) &&
-         std::any_of(first, first + static_cast<std::ptrdiff_t>(one.body - one.begin),
-                     [](const Token& token) {
-                       static const Names streams{"ostream",     "istream",       "ofstream",
-                                                  "ifstream",    "basic_ostream", "basic_istream",
-                                                  "stringstream"};
-                       return streams.contains(token.text);
-                     });
-}
-
-/// `x.name` or `p->name`, but not `... name` or a trailing return type.
-bool follows_object(const std::vector<Layout::Item>& items, std::size_t at) {
-  if (at < 3) return false;
-  if (items[at - 1] == ".") return items[at - 2] != ".";
-  const Token& object = items[at - 3];
-  return items[at - 1] == ">" && items[at - 2] == "-" && object.kind == Token::Kind::name &&
-         items[at].depth > 0 && object.text.find_first_of("abcdefghijklmnopqrstuvwxyz") == 0 &&
-         !contains("const volatile noexcept mutable constexpr ", std::string(object.text) + ' ');
-}
+/// Loops and structured bindings use the first seven without naming them, and the probes the rest.
+constexpr std::string_view unnamed_uses =
+    "begin end get type value tuple_size tuple_element const_reverse_iterator element_type extent "
+    "fill value_type";
 
 class Tracer {
 public:
-  Tracer(std::vector<SplitFile>& files, const Macros& macros) : files_(files), macros_(macros) {}
+  Tracer(const Outline& outline, const ProgramNames& names, const Purpose& purpose,
+         const std::vector<Fate>& at_least)
+      : outline_(outline),
+        text_(outline.text()),
+        names_(names),
+        purpose_(purpose),
+        at_least_(at_least),
+        reach_{std::vector(outline.all().size(), Fate::dropped),
+               std::vector<std::uint8_t>(names.count())} {}
 
-  Reach run(const std::vector<std::string_view>& roots) {
-    for (SplitFile& file : files_) survey(file);
-    for (SplitFile& file : files_) {
-      if (!file.is_library) find_fragments(file);
+  Reach run() {
+    for (const std::string_view name : split(unnamed_uses, ' ')) use(names_.find(name), Reach::plain);
+    for (const std::string& expression : purpose_.expressions) {
+      for (const Token& token : tokenise(expression, false)) use(names_.find(token.text), any_use);
     }
-    for (SplitFile& file : files_) {
-      if (file.is_library) file.fates = file.at_least;
-      if (!file.fragment && !file.is_library) start(file);
+    for (const Declaration& one : outline_.all()) {
+      if (!is_root(one)) continue;
+      for (std::size_t outer = one.parent; outer != none; outer = outline_[outer].parent) {
+        for (const Declarator& part : outline_[outer].declarators)
+          use(names_.at(part.name), Reach::plain | Reach::qualifier);
+        use(names_.at(outline_[outer].tag), Reach::plain);
+      }
     }
-    // Loops and structured bindings call these without naming them.
-    for (const std::string_view name : {"begin", "end", "get"}) use(name);
-    for (const std::string_view name : roots) use(name);
-    follow_all();
-    reach_.named = reach_.live;
-    // A library's template may find these by their arguments.
-    for (const auto& [file, index] : helpers_) {
-      if (followed_.emplace(file, index).second) keep(*file, index);
+    for (const std::size_t index : outline_.children(none)) offer(index);
+    while (!ready_.empty()) {
+      const Step step = ready_.back();
+      ready_.pop_back();
+      step.is_body ? keep_body(step.index) : keep(step.index);
     }
-    follow_all();
     spread_folding();
     return std::move(reach_);
   }
 
 private:
-  struct Place {
-    SplitFile* file;
+  static constexpr unsigned any_use = Reach::plain | Reach::qualifier | Reach::inspected;
+
+  struct Need {
+    NameId name;
+    unsigned use;
+  };
+  using Needs = std::vector<Need>;
+  /// To keep a declaration, or its body, once nothing is missing.
+  struct Step {
     std::size_t index;
+    bool is_body = false;
+    std::size_t missing = 0;
   };
 
-  void follow_all() {
-    do {
-      while (!pending_.empty()) {
-        const std::string_view name = pending_.back();
-        pending_.pop_back();
-        follow(name);
-      }
-    } while (pastes_ && use_pasted_names());
+  void use(NameId name, unsigned uses) {
+    if (uses & Reach::plain) uses |= Reach::member;
+    const unsigned news = uses & ~unsigned{reach_.uses[name]};
+    if (news == 0) return;
+    reach_.uses[name] |= static_cast<std::uint8_t>(news);
+    for (auto [at, end] = waiting_.equal_range(name); at != end; ++at) {
+      const auto [wanted, step] = at->second;
+      if ((wanted & news) != 0 && --step->missing == 0) ready_.push_back(*step);
+    }
   }
 
-  void survey(SplitFile& file) {
-    const auto& items = file.layout.items;
-    file.fates.assign(file.declarations.size(), Fate::dropped);
-    file.fragment.reset();
-    for (const Declaration& one : file.declarations) {
-      for (const std::size_t name : one.names) {
-        if (one.has(trait::device) && one.kind != Kind::record)
-          reach_.on_device.insert(items[name].text);
-        if (one.has(trait::device) && one.body == one.end)
-          undefined_on_device_.insert(items[name].text);
-        if (one.kind == Kind::record) records_.insert(items[name].text);
-        if (one.has(trait::is_virtual) && one.kind == Kind::function)
-          virtuals_.insert(items[name].text);
-        if (one.kind == Kind::name && one.is_const) const_types_.insert(items[name].text);
-        // One that is only declared may be a library's.
-        const bool defined = one.kind == Kind::record || one.body != one.end;
-        if (one.is_template && !one.is_specialisation && one.parent == none && one.owner.empty() &&
-            defined)
-          templates_.emplace(one.scope, items[name].text);
-      }
+  void await(Step step, const Needs& needs) {
+    Step& kept = steps_.emplace_back(step);
+    for (const auto [name, wanted] : needs) {
+      if ((reach_.uses[name] & wanted) != 0) continue;
+      ++kept.missing;
+      waiting_.emplace(name, std::pair(wanted, &kept));
     }
+    if (kept.missing == 0) ready_.push_back(kept);
+  }
+
+  /// `x.name` or `p->name`, but not `... name` or a trailing return type.
+  [[nodiscard]] bool follows_object(std::size_t at) const {
+    if (text_[at - 1] == ".") return text_[at - 2] != ".";
+    return text_[at - 1] == ">" && text_.spells(at - 2, "->") && text_.is_name(at - 3) &&
+           !is_among(text_[at - 3].text, "const volatile noexcept mutable constexpr __device__");
+  }
+
+  /// `is_signature`: a call there may decide which template is chosen.
+  void use_tokens(std::size_t begin, std::size_t end, bool is_signature = false) {
     std::size_t operand_end = 0;
-    for (std::size_t i = 1; i + 1 < items.size(); ++i) {
-      const bool opens = items[i - 1] == "<" || items[i - 1] == "&";
-      const bool is_template_argument =
-          (items[i + 1] == ">" && (opens || items[i - 1] == "," || items[i - 1] == "::")) ||
-          (items[i + 1] == "," && items[i - 1] == "<");
-      if (i == operand_end && (items[i] == "::" || items[i + 1] == "::")) ++operand_end;
-      const bool inspects = (items[i].traits & trait::inspects) != 0;
-      if (i <= operand_end || is_template_argument || inspects) inspect(items[i].text);
-      if (inspects) operand_end = std::max(operand_end, items[i + 1].close);
+    std::size_t namespaces_end = 0;
+    for (std::size_t at = begin; at < end; ++at) {
+      const NameId name = names_.at(at);
+      if (name == 0) continue;
+      const Token& next = text_[at + 1];
+      const Token& before = text_[at - 1];
+      if (name == namespace_) namespaces_end = outline_.grammar().until(at, "{");
+      if (std::ranges::count(inspectors_, name) != 0)
+        operand_end = std::max(operand_end, next == "(" ? text_.after(at + 1) : at + 6);
+      const bool is_argument = (next == ">" || next == ",") &&
+                               (before == "<" || (next == ">" && is_among(before.text, "& , ::")));
+      unsigned uses = follows_object(at) && next != "::" && next != "<" ? Reach::member : Reach::plain;
+      if (next == "::" || at < namespaces_end) uses |= Reach::qualifier;
+      if (at < operand_end || is_argument || (is_signature && (next == "(" || next == "<")))
+        uses |= Reach::inspected;
+      use(name, uses);
     }
   }
 
-  void inspect(std::string_view name) {
-    for (std::vector pending{name}; !pending.empty();) {
-      const Macro* macro =
-          reach_.inspected.insert(pending.back()).second ? macros_.find(pending.back()) : nullptr;
-      pending.pop_back();
-      if (macro) pending.insert(pending.end(), macro->words.begin(), macro->words.end());
+  /// All but the names that it declares.
+  void use_own(const Declaration& one, std::size_t begin, std::size_t end) {
+    if (one.has(trait::imports) || (one.kind == Kind::name && text_[one.head] == "namespace")) return use_tokens(begin, end);
+    const bool is_signature = one.has(trait::is_template | trait::specialisation);
+    for (const Declarator& declarator : one.declarators) {
+      if (declarator.name < begin || declarator.name >= end) continue;
+      use_tokens(begin, declarator.name, is_signature);
+      begin = declarator.name + 1;
     }
+    use_tokens(begin, end, is_signature);
   }
 
-  /// Calls `action` with each file that is included between the items `begin` and `end`.
-  void for_included(const SplitFile& file, std::size_t begin, std::size_t end, auto action) {
-    const auto& includes = file.layout.includes;
-    for (auto include = std::ranges::upper_bound(includes, begin, {}, &Layout::Include::at);
-         include != includes.end() && include->at < end; ++include) {
-      for (SplitFile& other : files_) {
-        // One that a macro names may be any.
-        if (&other != &files_.front() && !other.is_library &&
-            (include->name.empty() || other.path.ends_with('/' + include->name)))
-          action(other, include->name.empty());
+  [[nodiscard]] bool is_root(const Declaration& one) const {
+    if (one.has(trait::local) || !text_.is_for_nvcc(one.begin)) return false;
+    if (!purpose_.makes_image) return text_[one.name()] == purpose_.entry && one.has(trait::global);
+    if (one.has(trait::global)) return true;
+    if (outline_.is_member(one) || !names_.is_marked(one)) return false;
+    if (one.kind != Kind::function) return !one.has(trait::is_template);
+    // A mistake in a function that is for the device alone is an error, whether it is used or not.
+    const bool is_users = text_.origin_of(one.begin) == Origin::user;
+    return (is_users && one.has(trait::device) && !one.has(trait::host)) ||
+           (purpose_.is_relocatable && !one.has(trait::is_template | trait::is_inline |
+                                                trait::is_static | trait::constant));
+  }
+
+  [[nodiscard]] bool is_device_code(const Declaration& one) const {
+    return one.has(trait::constant) || names_.is_marked(one) ||
+           (!one.has(trait::host) &&
+            (purpose_.has_no_host_code || text_.origin_of(one.begin) == Origin::stand_in));
+  }
+
+  /// Whether code can come to use it without naming it.
+  [[nodiscard]] bool is_nameless(const Declaration& one) const {
+    const bool is_method = outline_.is_member(one) || names_.is(one.owner, ProgramNames::names_class);
+    return one.has(trait::is_operator) ||
+           (one.kind == Kind::function && is_method &&
+            (one.has(trait::untyped) || names_.is(one.name(), ProgramNames::names_virtual)));
+  }
+
+  [[nodiscard]] bool inherits_constructors(const Declaration& one) const {
+    return one.has(trait::imports) && (text_[one.name() - 2] == ">" || text_[one.name() - 2] == text_[one.name()].text);
+  }
+
+  void add_classes(const std::vector<std::size_t>& tokens, Needs& needs) const {
+    for (const std::size_t token : tokens) needs.push_back({names_.at(token), Reach::member});
+  }
+
+  /// Sets out what it takes for a declaration to be kept, now that the one around it is.
+  void offer(std::size_t index) {
+    const Declaration& one = outline_[index];
+    const bool is_member = outline_.is_member(one);
+    if (at_least_[index] == Fate::dropped) return;
+    if (one.kind == Kind::assertion && !is_member &&
+        (text_.origin_of(one.begin) != Origin::user || !purpose_.makes_image))
+      return;
+    if (is_root(one) || one.kind == Kind::directive || one.kind == Kind::assertion ||
+        outline_.is_data_member(one) ||
+        (is_member && (one.kind == Kind::opaque || inherits_constructors(one) || (one.kind == Kind::variable && one.has(trait::device)) ||
+                       (one.has(trait::is_friend) && one.kind == Kind::name))))
+      return await({index}, {});
+    if (one.kind == Kind::instantiation && one.key == none && !names_.is_marked(one)) return;
+
+    Needs needs;
+    if (one.kind == Kind::space) {
+      for (const Declarator& part : one.declarators) {
+        if (!names_.is(part.name, ProgramNames::names_inline_namespace))
+          needs.push_back({names_.at(part.name), Reach::qualifier});
       }
+      return await({index}, needs);
     }
+    if (names_.is_class(one.owner)) needs.push_back({names_.at(one.owner), Reach::member});
+    if (one.arguments != none && one.has(trait::specialisation))
+      add_classes(names_.classes_in_arguments(one.arguments), needs);
+    if (one.kind == Kind::function && (!is_member || one.has(trait::is_friend)) &&
+        !names_.is(one.owner, ProgramNames::names_class)) {
+      // A call that a conversion leads to a host function is an error under nvcc too.
+      const bool is_host = !is_device_code(one);
+      if (is_host && !one.has(trait::is_operator))
+        await({index}, {{names_.at(one.name()), Reach::inspected}});
+      if (is_host || one.has(trait::is_operator))
+        add_classes(names_.classes_in_parameters(one, !is_host), needs);
+    }
+    offer_by_names(index, needs);
   }
 
-  void find_fragments(const SplitFile& file) {
-    const auto mark = [&](SplitFile& other, bool unsure) {
-      if (!other.fragment) other.fragment = Fate::dropped;
-      if (unsure) keep_fragment(other);
+  void offer_by_names(std::size_t index, Needs needs) {
+    const Declaration& one = outline_[index];
+    const unsigned wanted = outline_.is_member(one) || one.owner != none ? Reach::member : Reach::plain;
+    const auto by_name = [&](std::size_t token) {
+      if (names_.at(token) == 0) return;
+      needs.push_back({names_.at(token), wanted});
+      await({index}, needs);
+      needs.pop_back();
     };
-    for (const Declaration& one : file.declarations) {
-      if (one.parent == none) for_included(file, one.begin, one.end, mark);
+    if (one.has(trait::is_operator) && text_[one.name() + 1] == "\"\"" &&
+        text_[one.name() + 2].text.starts_with('_'))
+      return by_name(one.name() + 2);
+    if (is_nameless(one)) return await({index}, needs);
+    for (const Declarator& declarator : one.declarators) by_name(declarator.name);
+    // `struct A* p;` may declare A too.
+    if (one.kind != Kind::function) by_name(one.tag);
+    for (std::size_t i = index + 1; one.kind == Kind::enumeration && i < one.next; i = outline_[i].next)
+      by_name(outline_[i].name());
+    for (std::size_t at = one.begin; one.kind == Kind::opaque && at < one.end; ++at) {
+      if (text_[at] == "operator") await({index}, needs);
+      by_name(at);
     }
-    // What it includes may lie within any of its brackets.
-    if (file.layout.lost) {
-      for_included(file, 0, file.layout.items.size(),
-                   [&](SplitFile& other, bool) { keep_fragment(other); });
+    // The members of an anonymous union are variables.
+    if (one.kind == Kind::record && one.tag == none && one.declarators.empty()) await({index}, needs);
+  }
+
+  [[nodiscard]] bool keeps_value(const Declaration& one) const {
+    bool is_const = one.has(trait::is_const) && !one.declarators.back().is_indirect;
+    for (std::size_t at = one.begin; at < std::min(one.declarators.back().name, one.end); ++at) {
+      is_const = is_const || names_.is(at, ProgramNames::names_const_type) ||
+                 (text_[at] == "const" && at > one.declarators.front().begin);
     }
+    return is_const || is_device_code(one) || outline_.is_member(one) || one.owner != none ||
+           one.has(trait::is_template | trait::specialisation) || one.key != none ||
+           names_.is(one.declarators.back().name, ProgramNames::names_class);
   }
 
-  void keep_fragment(SplitFile& file) {
-    if (std::exchange(file.fragment, Fate::kept) == Fate::kept) return;
-    use_items(file, 0, file.layout.items.size());
-    for_included(file, 0, none, [&](SplitFile& other, bool) { keep_fragment(other); });
-  }
-
-  /// A definition of a member outside its class, which is needed if the class is.
-  [[nodiscard]] bool belongs_to_record(const Declaration& one) const {
-    return records_.contains(one.owner) && one.kind != Kind::name &&
-           one.kind != Kind::instantiation;
-  }
-
-  /// A file that is included within a declaration may declare anything.
-  static bool has_include(const SplitFile& file, const Declaration& one) {
-    const auto& includes = file.layout.includes;
-    const auto include = std::ranges::upper_bound(includes, one.begin, {}, &Layout::Include::at);
-    return include != includes.end() && include->at < one.body;
-  }
-
-  [[nodiscard]] bool is_root(const SplitFile& file, const Declaration& one) const {
-    if (one.has(trait::device) || one.kind == Kind::opaque || one.kind == Kind::nameless)
-      return true;
-    if (has_include(file, one)) return true;
-    if (one.is_specialisation && !one.names.empty()) {
-      const std::string_view name = file.layout.items[one.names[0]].text;
-      return !templates_.contains({one.scope, one.owner.empty() ? name : one.owner});
+  void keep(std::size_t index) {
+    if (reach_.fates[index] != Fate::dropped) return;
+    const Declaration& one = outline_[index];
+    Fate& fate = reach_.fates[index] = at_least_[index];
+    if (fate == Fate::hidden) return;
+    if (one.kind == Kind::function && one.body != none) {
+      fate = Fate::bodiless;
+      use_own(one, one.begin, one.body);
+      return offer_body(index);
     }
-    return !belongs_to_record(one) &&
-           (one.is_operator || (one.kind == Kind::function && one.has(trait::constant)));
-  }
-
-  /// Of a host operator, the user's classes that it takes. It is needed if one of them is.
-  [[nodiscard]] std::vector<std::string_view> host_operands(const SplitFile& file,
-                                                            const Declaration& one) const {
-    std::vector<std::string_view> operands;
-    if (!one.is_operator || one.kind != Kind::function ||
-        one.has(trait::device | trait::constant) || !one.owner.empty())
-      return operands;
-    const auto& items = file.layout.items;
-    std::size_t at = one.begin;
-    while (at < one.body && items[at] != "operator") ++at;
-    for (; at < one.body; ++at) {
-      if (records_.contains(items[at].text)) operands.push_back(items[at].text);
+    if (one.kind == Kind::variable && !keeps_value(one)) {
+      // As under nvcc, device code gets no host variable's value. It may ask for its type.
+      fate = Fate::hidden;
+      for (const Declarator& declarator : one.declarators)
+        await({index, true}, {{names_.at(declarator.name), Reach::inspected}});
+      return;
     }
-    return operands;
+    if (one.kind != Kind::space && one.kind != Kind::record) return use_own(one, one.begin, one.end);
+    for (std::size_t at = one.begin; one.kind == Kind::space && at < one.body; ++at)
+      use(names_.at(at), Reach::plain);
+    use_own(one, one.begin, one.body);
+    if (fate == Fate::whole) use_own(one, text_.after(one.body), one.end);
+    for (const std::size_t child : outline_.children(index)) offer(child);
   }
 
-  void start(SplitFile& file) {
-    std::size_t at = 0;
-    for (std::size_t i = 0; i < file.declarations.size(); ++i) {
-      const Declaration& one = file.declarations[i];
-      if (one.parent != none) continue;
-      use_items(file, at, one.begin);
-      at = one.end;
-      if (file.at_least[i] == Fate::dropped) continue;
-      if (const auto operands = host_operands(file, one); !operands.empty()) {
-        for (const std::string_view record : operands) waiting_[record].push_back({&file, i});
-      } else if (is_constexpr_helper(one) && !has_include(file, one)) {
-        helpers_.push_back({&file, i});
-        for (const std::size_t name : one.names)
-          waiting_[file.layout.items[name].text].push_back({&file, i});
-      } else if (is_root(file, one)) {
-        keep(file, i);
-      } else if (belongs_to_record(one)) {
-        waiting_[one.owner].push_back({&file, i});
-      } else {
-        for (const std::size_t name : one.names)
-          waiting_[file.layout.items[name].text].push_back({&file, i});
-      }
-    }
-    use_items(file, at, file.layout.items.size());
-  }
-
-  [[nodiscard]] bool is_constant(const SplitFile& file, const Declaration& one) const {
-    const auto& items = file.layout.items;
-    for (std::size_t i = one.begin; i < one.names.back() && items[i] != "="; ++i) {
-      const Macro* macro = macros_.find(items[i].text);
-      if (const_types_.contains(items[i].text) ||
-          (macro && std::ranges::count(macro->words, "const") != 0))
-        return true;
-    }
-    return one.is_const || one.has(trait::constant);
-  }
-
-  /// Of a declaration that is needed. As under nvcc, device code gets no host function's body and
-  /// no host variable's value.
-  [[nodiscard]] Fate usual_fate(const SplitFile& file, const Declaration& one) const {
-    if (one.has(trait::device)) return Fate::kept;
-    // The mark may be on another declaration of it.
-    const bool marked_elsewhere =
-        one.parent == none &&
-        any_named(file, one, one.is_specialisation ? reach_.on_device : undefined_on_device_);
-    if (one.kind == Kind::function && is_stream_operator(file, one)) return Fate::dropped;
+  void offer_body(std::size_t index) {
+    const Declaration& one = outline_[index];
+    if (one.has(trait::global) && !purpose_.makes_image && !is_root(one)) return;
     // A table of virtual functions needs each body, and a device variable an empty constructor's.
-    const bool body_counts = one.end - one.body == 2 || any_named(file, one, virtuals_) ||
-                             (one.is_operator && !one.owner.empty());
-    if (one.kind == Kind::function && !marked_elsewhere && !body_counts)
-      return without_body(file, one);
-    if (one.kind == Kind::variable && !is_constant(file, one) && !marked_elsewhere &&
-        !any_named(file, one, reach_.inspected) &&
-        !records_.contains(file.layout.items[one.names.back()].text))
-      return without_value(one);
-    return Fate::kept;
-  }
-
-  /// Returns the index after it and its members.
-  std::size_t keep(SplitFile& file, std::size_t index) {
-    const Declaration& one = file.declarations[index];
-    const Fate fate = file.fates[index] = std::max(usual_fate(file, one), file.at_least[index]);
-    std::size_t at = one.begin;
-    std::size_t next = index + 1;
-    while (next < file.declarations.size() && file.declarations[next].parent == index) {
-      use_items(file, at, file.declarations[next].begin);
-      at = file.declarations[next].end;
-      next = keep(file, next);
-    }
-    if (fate == Fate::hidden || fate == Fate::dropped) return next;
-    // A host method's own declaration is no use of its name.
-    if (one.kind == Kind::function && one.parent != none && one.names.size() == 1) {
-      use_items(file, at, one.names[0]);
-      at = one.names[0] + 1;
-    }
-    // Nor is that of a variable which is defined with its class.
-    const bool to_body =
-        fate == Fate::declared || (one.kind == Kind::record && one.body + 2 == one.end);
-    const std::size_t end = to_body ? one.body : one.end;
-    use_items(file, at, end);
-    for_included(file, one.begin, end, [&](SplitFile& other, bool) { keep_fragment(other); });
-    return next;
-  }
-
-  void use_items(const SplitFile& file, std::size_t begin, std::size_t end) {
-    const auto& items = file.layout.items;
-    for (std::size_t i = begin; i < end; ++i) {
-      if (items[i].kind != Token::Kind::name && items[i].kind != Token::Kind::number) continue;
-      const bool qualifies = i + 1 < end && (items[i + 1] == "::" || items[i + 1] == "<");
-      if (follows_object(items, i) && !qualifies && !macros_.find(items[i].text)) {
-        reach_.members.insert(items[i].text);
-      } else {
-        use(items[i].text);
-      }
+    if (is_device_code(one) || one.body + 2 == one.end ||
+        (is_nameless(one) && !one.has(trait::untyped | trait::is_operator)) ||
+        one.has(trait::is_virtual)) {
+      await({index, true}, {});
+    } else if (one.has(trait::deduced)) {
+      await({index, true}, one.has(trait::is_operator) ? Needs() : Needs{{names_.at(one.name()), Reach::inspected}});
     }
   }
 
-  void use(std::string_view name) {
-    if (reach_.live.insert(name).second) pending_.push_back(name);
+  void keep_body(std::size_t index) {
+    const Declaration& one = outline_[index];
+    if (at_least_[index] > Fate::folded || reach_.fates[index] == at_least_[index]) return;
+    reach_.fates[index] = at_least_[index];
+    one.kind == Kind::function ? use_tokens(one.body, one.end) : use_own(one, one.begin, one.end);
   }
 
-  void follow(std::string_view name) {
-    if (const Macro* macro = macros_.find(name)) {
-      pastes_ = pastes_ || (macro->traits & trait::pastes) != 0;
-      for (const std::string_view word : macro->words) use(word);
-    }
-    if (contains(name, "swappable")) use("swap");
-    const auto waiting = waiting_.extract(name);
-    if (!waiting) return;
-    for (const auto& [file, index] : waiting.mapped()) {
-      if (followed_.emplace(file, index).second) keep(*file, index);
-    }
-  }
-
-  /// A constexpr variable can only be computed from others.
+  /// A constexpr variable can only be computed from others, which come before it.
   void spread_folding() {
-    Names wanted;
-    for (bool more = true; std::exchange(more, false);) {
-      for (SplitFile& file : files_) {
-        for (std::size_t i = file.fates.size(); i-- > 0;) {
-          const Declaration& one = file.declarations[i];
-          Fate& fate = file.fates[i];
-          if (fate == Fate::kept && any_named(file, one, wanted) && foldable_const(file, one))
-            fate = Fate::folded;
-          for (std::size_t at = one.begin; fate == Fate::folded && at < one.end; ++at) {
-            const Token& token = file.layout.items[at];
-            more = wanted.insert(token.text).second || more;
-            if (const Macro* macro = macros_.find(token.text))
-              wanted.insert(macro->words.begin(), macro->words.end());
-          }
-        }
-      }
+    std::unordered_set<NameId> wanted;
+    for (std::size_t index = reach_.fates.size(); index-- > 0;) {
+      const Declaration& one = outline_[index];
+      Fate& fate = reach_.fates[index];
+      const auto is_wanted = [&](const Declarator& it) { return wanted.contains(names_.at(it.name)); };
+      if (fate == Fate::whole && !wanted.empty() && std::ranges::any_of(one.declarators, is_wanted) &&
+          foldable_const(outline_, one) != none)
+        fate = Fate::folded;
+      for (std::size_t at = one.begin; fate == Fate::folded && at < one.end; ++at)
+        wanted.insert(names_.at(at));
     }
   }
 
-  /// Whether "##" could make it from the words in use, and digits.
-  [[nodiscard]] bool can_be_pasted(std::string_view name) const {
-    constexpr std::size_t longest = 128;
-    if (name.size() > longest) return true;
-    std::vector<bool> reached(name.size() + 1);
-    reached[0] = true;
-    for (std::size_t from = 0; from < name.size(); ++from) {
-      for (std::size_t to = from + 1; reached[from] && to <= name.size(); ++to) {
-        const std::string_view part = name.substr(from, to - from);
-        if ((part.size() == 1 && is_digit(part[0])) || reach_.live.contains(part) ||
-            (part != name && reach_.members.contains(part)))
-          reached[to] = true;
-      }
-    }
-    return reached.back();
-  }
-
-  bool use_pasted_names() {
-    const auto consider = [&](const auto& named) {
-      for (const auto& entry : named) {
-        if (!reach_.live.contains(entry.first) && can_be_pasted(entry.first)) use(entry.first);
-      }
-    };
-    consider(waiting_);
-    consider(macros_.all());
-    return !pending_.empty();
-  }
-
-  std::vector<SplitFile>& files_;
-  const Macros& macros_;
+  const Outline& outline_;
+  const Preprocessed& text_;
+  const ProgramNames& names_;
+  const Purpose& purpose_;
+  const std::vector<Fate>& at_least_;
+  const NameId namespace_ = names_.find("namespace");
+  const std::array<NameId, 6> inspectors_{names_.find("decltype"), names_.find("sizeof"),
+                                          names_.find("alignof"),  names_.find("__alignof__"),
+                                          names_.find("noexcept"), names_.find("requires")};
   Reach reach_;
-  /// Primary templates, with their scopes.
-  std::set<std::pair<std::size_t, std::string_view>> templates_;
-  Names records_;
-  Names virtuals_;
-  Names const_types_;
-  /// Those with a device declaration that has no body.
-  Names undefined_on_device_;
-  std::unordered_map<std::string_view, std::vector<Place>> waiting_;
-  std::vector<Place> helpers_;
-  std::set<std::pair<const SplitFile*, std::size_t>> followed_;
-  std::vector<std::string_view> pending_;
-  bool pastes_ = false;
+  std::deque<Step> steps_;
+  std::unordered_multimap<NameId, std::pair<unsigned, Step*>> waiting_;
+  std::vector<Step> ready_;
 };
 
 }  // namespace
 
-Reach decide(std::vector<SplitFile>& files, const Macros& macros,
-             const std::vector<std::string_view>& roots) {
-  return Tracer(files, macros).run(roots);
+Reach find_reach(const Outline& outline, const ProgramNames& names, const Purpose& purpose,
+                 const std::vector<Fate>& at_least) {
+  return Tracer(outline, names, purpose, at_least).run();
+}
+
+std::size_t foldable_const(const Outline& outline, const Declaration& one) {
+  if (one.kind != Kind::variable || outline.is_member(one) ||
+      one.has(trait::constant | trait::device | trait::is_extern) ||
+      std::ranges::any_of(one.declarators, [](const Declarator& declarator) {
+        return declarator.is_indirect || declarator.value == none;
+      }))
+    return none;
+  for (std::size_t at = one.head; at < one.declarators.front().begin; at = outline.grammar().step(at)) {
+    if (outline.text()[at] == "const") return at;
+  }
+  return none;
 }
 
 }  // namespace cukiln::detail

@@ -1,148 +1,158 @@
 #include "worker/host_code/remedy.hpp"
 
+#include "support/text.hpp"
 #include "worker/compiler/messages.hpp"
-
-#include <algorithm>
-#include <span>
 
 namespace cukiln::detail {
 namespace {
 
-/// Its type is that of its body, unless "->" gives it.
-bool is_deduced(const SplitFile& file, const Declaration& one) {
-  const auto& items = file.layout.items;
-  bool deduced = false;
-  for (std::size_t i = one.begin; i < one.body; i = file.layout.after(i)) {
-    if (items[i] == "-" && items[i + 1] == ">" && items[i - 1] != "operator") deduced = false;
-    if (items[i].traits & trait::deduced) deduced = true;
-    if (items[i] == "decltype" && i + 2 < one.body && items[i + 2] == "auto") deduced = true;
+class Mender {
+public:
+  Mender(const Outline& outline, const ProgramNames& names, const Reach& reach, std::size_t token,
+         std::string_view error)
+      : outline_(outline),
+        text_(outline.text()),
+        names_(names),
+        reach_(reach),
+        token_(token),
+        error_(error),
+        is_users_(text_.origin_of(token) == Origin::user) {}
+
+  [[nodiscard]] std::optional<Remedy> run(std::size_t index) const {
+    const Declaration& one = outline_[index];
+    if (one.has(trait::local) || (one.parent != none && outline_[one.parent].kind == Kind::enumeration))
+      return run(one.parent);
+    if (one.has(trait::global) && text_.is_for_nvcc(one.begin)) return {};
+    const std::optional<Fate> fate =
+        reach_.fates[index] == Fate::hidden ? of_hidden()
+        : one.kind == Kind::function        ? of_function(one)
+        : outline_.is_member(one)           ? of_member(one)
+                                            : of_other(one);
+    if (fate && *fate > reach_.fates[index]) return Remedy{index, *fate};
+    // What a class cannot do without takes the class with it.
+    return outline_.is_member(one) && !is_device_only(one) ? run(one.parent) : std::nullopt;
   }
-  return deduced;
-}
 
-bool is_static_member(const SplitFile& file, const Declaration& one) {
-  const auto& items = file.layout.items;
-  return one.parent != none && !one.is_template && !one.indivisible &&
-         (items[one.begin] == "static" || items[one.begin + 1] == "static");
-}
-
-/// `TEST(name) { ... }`: a macro stands for the head of a host function.
-bool is_macro_function(const SplitFile& file, const Declaration& one) {
-  const auto& items = file.layout.items;
-  if (one.kind != Kind::opaque || one.parent != none || one.indivisible ||
-      one.end - one.begin < 5 || items[one.begin + 1] != "(")
-    return false;
-  const std::size_t body = file.layout.after(one.begin + 1);
-  if (body >= one.end || items[body] != "{" || file.layout.after(body) != one.end) return false;
-  // What the macro opens may be a class or a namespace.
-  if (one.end < items.size() && items[one.end] == ";") return false;
-  for (std::size_t at = one.begin; at < one.end; ++at) {
-    const unsigned matter = trait::constant | trait::opens_scope | trait::pragma;
-    if (items[at].traits & (trait::device | (at < body ? matter : 0U))) return false;
+private:
+  [[nodiscard]] bool is_used(std::size_t name, Reach::Use use) const {
+    return (reach_.uses[names_.at(name)] & use) != 0;
   }
-  return items[one.begin].text.find_first_of("abcdefghijklmnopqrstuvwxyz") ==
-         std::string_view::npos;
-}
+  [[nodiscard]] bool is_device_only(const Declaration& one) const {
+    return is_users_ && one.has(trait::device) && !one.has(trait::host);
+  }
+  /// Its name clashes with one of NVRTC's own.
+  [[nodiscard]] std::optional<Fate> of_hidden() const {
+    return is_users_ ? std::nullopt : std::optional(Fate::dropped);
+  }
 
-/// `DEFINE_FLAG(name);`: a macro stands for host variables and functions, and for nothing else.
-bool is_macro_variable(const SplitFile& file, const Declaration& one) {
-  const auto& items = file.layout.items;
-  if (one.kind != Kind::opaque || one.parent != none || one.indivisible ||
-      one.end - one.begin < 3 || items[one.begin + 1] != "(" ||
-      !(items[one.begin].traits & (trait::structure | trait::pastes)))
+  /// Whether the error lies in the name of a type that starts at `at`, and that is a class which
+  /// device code lacks. An unknown name may be an alias of `int`, unless it is the library's.
+  [[nodiscard]] bool lacks_class_at(std::size_t at) const {
+    const Grammar::Name name = names_.type_at(at);
+    return name.last != none && at <= token_ && token_ <= name.last &&
+           (names_.class_behind(name.last) != none ||
+            (text_[name.owner] == "std" && !text_[name.last].text.ends_with("_t")));
+  }
+
+  /// No call from device code can then match it.
+  [[nodiscard]] bool takes_lacking_class(const Declaration& one) const {
+    return one.parameters != none &&
+           std::ranges::any_of(outline_.parameters(one.parameters), [&](const Declaration& it) {
+             return it.kind != Kind::opaque && it.declarators.front().value == none &&
+                    lacks_class_at(it.begin);
+           });
+  }
+
+  [[nodiscard]] std::optional<Fate> of_function(const Declaration& one) const {
+    if (is_device_only(one)) return {};
+    const bool is_inspected = !one.has(trait::is_operator) && is_used(one.name(), Reach::inspected);
+    // Without its body it is no constant and has no type, which a template may take in silence.
+    if (token_ >= one.body) {
+      const bool matters = is_inspected && is_users_ && one.has(trait::constant | trait::deduced);
+      return matters ? std::nullopt : std::optional(Fate::bodiless);
+    }
+    // As in `Timer timer(clock);`, which reads as a function.
+    if (is_about(error_, Topic::dynamic_initialiser)) return Fate::hidden;
+    if (one.has(trait::specialisation) && specialises_for_lacking_class(one)) return Fate::dropped;
+    const bool is_member = outline_.is_member(one) && !one.has(trait::is_friend);
+    if (is_member && names_.is(one.name(), ProgramNames::names_virtual)) return {};
+    const bool may_be_meant = one.has(trait::constant | trait::device) ||
+                              (is_inspected && !one.has(trait::untyped)) ||
+                              (is_member && one.has(trait::untyped) && has_defaults_only(one));
+    if (may_be_meant && is_users_ && !takes_lacking_class(one)) return {};
+    // A class that loses its own assignment would become trivial.
+    const bool is_assignment = one.has(trait::is_operator) && text_[one.name() + 1] == "=" &&
+                               text_[one.name() + 2] == "(";
+    if (is_member && is_assignment && !takes_lacking_class(one)) return {};
+    const bool hides = one.owner == none && !one.has(trait::is_operator | trait::is_friend | trait::specialisation) &&
+                       (is_member || !one.has(trait::untyped));
+    return hides ? Fate::hidden : Fate::dropped;
+  }
+
+  [[nodiscard]] bool has_defaults_only(const Declaration& one) const {
+    const std::vector<Declaration> all = outline_.parameters(one.parameters);
+    return all.empty() || all[0].kind == Kind::opaque || all[0].declarators.front().value != none;
+  }
+
+  [[nodiscard]] std::optional<Fate> of_member(const Declaration& one) const {
+    if (one.kind == Kind::assertion || one.has(trait::is_friend)) return Fate::dropped;
+    if (one.kind != Kind::variable || one.has(trait::device | trait::is_template)) return {};
+    if (one.has(trait::is_static)) return Fate::hidden;
+    const Declarator& only = one.declarators.front();
+    if (one.declarators.size() != 1) return {};
+    if (token_ > only.value && only.name + 1 == only.value) return Fate::bodiless;
+    // A pointer takes the same room whatever it points to.
+    const bool is_pointer = text_[only.name - 1] == "*" && only.name + 1 == only.end;
+    return is_pointer && !is_used(only.name, Reach::member) ? std::optional(Fate::hidden) : std::nullopt;
+  }
+
+  [[nodiscard]] bool specialises_for_lacking_class(const Declaration& one) const {
+    if (one.arguments == none) return false;
+    // The template itself is unknown.
+    if (token_ > one.head && token_ < one.arguments) return true;
+    std::size_t at = one.arguments;
+    do {
+      if (lacks_class_at(at + 1)) return true;
+      at = outline_.grammar().until(at + 1, ",>");
+    } while (text_[at] == ",");
     return false;
-  const std::size_t end = file.layout.after(one.begin + 1);
-  const auto matters = [](const Layout::Item& item) {
-    return (item.traits & (trait::shares | trait::device | trait::pragma)) != 0;
-  };
-  return (end >= one.end || items[end] == ";") &&
-         std::ranges::none_of(std::span(items).subspan(one.begin, one.end - one.begin), matters);
-}
+  }
+
+  [[nodiscard]] std::optional<Fate> of_other(const Declaration& one) const {
+    const bool runs = is_about(error_, Topic::dynamic_initialiser);
+    if (is_device_only(one) || one.kind == Kind::space) return {};
+    if (one.kind == Kind::opaque) return of_hidden();
+    if (one.kind == Kind::directive || one.kind == Kind::assertion ||
+        one.kind == Kind::instantiation || one.has(trait::is_operator))
+      return Fate::dropped;
+    if (runs && one.kind == Kind::record && token_ > one.body) return Fate::bodiless;
+    const std::size_t index = outline_.index_of(one);
+    if (runs && reach_.fates[index] == Fate::whole && foldable_const(outline_, one) != none)
+      return Fate::folded;
+    if (one.has(trait::specialisation) && specialises_for_lacking_class(one)) return Fate::dropped;
+    if (one.owner == none) return Fate::hidden;
+    // A member that is defined outside its class stays declared, and a use of it fails.
+    return one.has(trait::specialisation) ? of_hidden() : Fate::dropped;
+  }
+
+  const Outline& outline_;
+  const Preprocessed& text_;
+  const ProgramNames& names_;
+  const Reach& reach_;
+  const std::size_t token_;
+  const std::string_view error_;
+  const bool is_users_;
+};
 
 }  // namespace
 
-bool any_named(const SplitFile& file, const Declaration& one, const Reach::Names& names) {
-  return std::ranges::any_of(
-      one.names, [&](std::size_t at) { return names.contains(file.layout.items[at].text); });
-}
-
-bool is_constexpr_helper(const Declaration& one) {
-  return one.kind == Kind::function && one.has(trait::constant) && !one.has(trait::device) &&
-         one.parent == none && one.owner.empty() && !one.is_operator && !one.is_specialisation;
-}
-
-Fate without_body(const SplitFile& file, const Declaration& one) {
-  if (one.kind == Kind::record || one.body == one.end || one.body == one.begin || one.indivisible ||
-      one.has(trait::constant) || (one.names.empty() && !one.is_operator) ||
-      file.layout.items[one.end - 1] != "}" || file.layout.items[one.begin] == "-" ||
-      is_deduced(file, one))
-    return Fate::kept;
-  // A definition outside its class cannot be turned into a declaration, and needs none.
-  return one.owner.empty() || one.is_specialisation ? Fate::declared : Fate::dropped;
-}
-
-Fate without_value(const Declaration& one) {
-  if (one.parent != none || one.is_template || one.indivisible) return Fate::kept;
-  return one.owner.empty() ? Fate::hidden : Fate::dropped;
-}
-
-std::optional<std::size_t> foldable_const(const SplitFile& file, const Declaration& one) {
-  std::optional<std::size_t> found;
-  if (one.kind != Kind::variable || one.parent != none || one.has(trait::constant | trait::device))
-    return found;
-  for (std::size_t i = one.begin; i < one.end; i = file.layout.after(i)) {
-    const Token& token = file.layout.items[i];
-    if (token == "=" || token == "{") return found;
-    if (token == "*" || token == "&" || token == "<" || token == "extern") break;
-    if (token == "const") found = i;
-  }
-  return std::nullopt;
-}
-
-Fate remedy_for(const SplitFile& file, std::size_t index, const Reach& reach,
-                std::string_view error) {
-  const Declaration& one = file.declarations[index];
-  const Fate now = file.fates[index];
-  if (now == Fate::dropped) return now;
-  if (const Fate less = without_body(file, one); less > now && !one.has(trait::device)) return less;
-  const bool used = any_named(file, one, reach.live);
-  if (file.is_library) {
-    const bool matters = used || one.is_specialisation || one.is_operator || one.names.empty();
-    return matters || one.parent != none ? now : Fate::dropped;
-  }
-  const bool runs = is_about(error, Topic::dynamic_initialiser);
-  if (runs && one.kind == Kind::record && one.body != one.end && one.parent == none &&
-      !one.indivisible && !(file.layout.items[one.begin].traits & trait::device) &&
-      !reach.live.contains(file.layout.items[one.body].text))
-    return Fate::declared;
-  if (one.has(trait::device)) return now;
-  if ((is_macro_function(file, one) && !is_about(error, Topic::failed_assertion)) ||
-      (runs && is_macro_variable(file, one)))
-    return Fate::dropped;
-  // An instantiation of a host function, by a macro. It fails since the body is gone.
-  if (one.kind == Kind::opaque && is_about(error, Topic::missing_template_body)) {
-    const auto items = std::span(file.layout.items).subspan(one.begin, one.end - one.begin);
-    const auto matters = [](const Layout::Item& item) {
-      return (item.traits & (trait::defines | trait::device)) != 0;
-    };
-    if (std::ranges::none_of(items, matters)) return Fate::dropped;
-  }
-  if (runs && now == Fate::kept && foldable_const(file, one)) return Fate::folded;
-  switch (one.kind) {
-    case Kind::variable:
-      return std::max(now, runs && is_static_member(file, one) ? Fate::hidden : without_value(one));
-    case Kind::nameless: return is_about(error, Topic::failed_assertion) ? now : Fate::dropped;
-    case Kind::instantiation: return any_named(file, one, reach.on_device) ? now : Fate::dropped;
-    case Kind::function: {
-      // `Timer timer(clock);` reads as a function.
-      if (runs && one.body == one.end) return std::max(now, without_value(one));
-      // A constructor's name is its class's, and so is used.
-      const bool matters = used || any_named(file, one, reach.members) || one.is_operator ||
-                           one.has(trait::is_virtual);
-      return one.parent != none && !matters ? Fate::dropped : now;
-    }
-    default: return now;
-  }
+std::optional<Remedy> find_remedy(const Outline& outline, const ProgramNames& names,
+                                  const Reach& reach, std::size_t token, std::string_view error) {
+  const std::size_t index = outline.around(token);
+  if (index == none) return {};
+  if (is_about(error, Topic::failed_assertion) && outline.text().origin_of(token) == Origin::user)
+    return {};
+  return Mender(outline, names, reach, token, error).run(index);
 }
 
 }  // namespace cukiln::detail

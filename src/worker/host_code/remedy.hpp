@@ -1,22 +1,21 @@
-// What can be left out of one declaration.
+// What can be left out of a declaration that does not compile. Each remedy either changes nothing
+// for device code, or makes its use an error: none lets a name come to mean something else.
 #pragma once
 
 #include "worker/host_code/reach.hpp"
 
+#include <optional>
+
 namespace cukiln::detail {
 
-bool any_named(const SplitFile& file, const Declaration& one, const Reach::Names& names);
-/// Each gives `kept` where it cannot be done.
-Fate without_body(const SplitFile& file, const Declaration& one);
-Fate without_value(const Declaration& one);
-/// The `const` of a variable that could be constexpr instead.
-std::optional<std::size_t> foldable_const(const SplitFile& file, const Declaration& one);
+struct Remedy {
+  /// The declaration that has the error, or the class around it.
+  std::size_t index;
+  Fate fate;
+};
 
-/// For a declaration that does not compile: a fate with no effect on device code but another
-/// error. Its present one if there is none.
-Fate remedy_for(const SplitFile& file, std::size_t index, const Reach& reach,
-                std::string_view error);
-/// A constexpr function at namespace scope that has a name of its own, and no mark of device code.
-bool is_constexpr_helper(const Declaration& one);
+/// For the compiler's `error` at that token. Nothing if device code may need what fails.
+std::optional<Remedy> find_remedy(const Outline& outline, const ProgramNames& names,
+                                  const Reach& reach, std::size_t token, std::string_view error);
 
 }  // namespace cukiln::detail

@@ -1,293 +1,184 @@
 #include "worker/host_code/skipper.hpp"
 
 #include "support/text.hpp"
-#include "worker/compiler/messages.hpp"
 #include "worker/host_code/remedy.hpp"
 
-#include <algorithm>
+#include <set>
 
 namespace cukiln::detail {
-namespace {
 
-constexpr int most_repairs = 48;
-
-bool has_lower_case(std::string_view name) {
-  return std::ranges::any_of(name, [](char c) { return c >= 'a' && c <= 'z'; });
+std::string_view skipper_preamble() {
+  // NVRTC refuses even the declaration of a __host__ function, and the word changes nothing for one
+  // that is __device__ too. A hidden variable becomes a type, since a variable of an incomplete
+  // type would still bind to a T&. Any other hidden name becomes a namespace.
+  return "#undef __host__\n#define __host__\n"
+         "struct __a_host_variable; namespace __needs_a_host_compiler {}\n"
+         "template <int> struct __a_host_type; template <class _T> _T __a_host_value();\n";
 }
 
-}  // namespace
+Skipper::Skipper(const Outline& outline, Purpose purpose)
+    : outline_(outline),
+      text_(outline.text()),
+      names_(outline),
+      purpose_(std::move(purpose)),
+      at_least_(outline.all().size(), Fate::whole),
+      reach_(find_reach(outline, names_, purpose_, at_least_)) {}
 
-Skipper::Skipper(std::function<Origin(std::string_view)> origin,
-                 const std::vector<std::string>& flags, const std::vector<std::string>& expressions)
-    : origin_(std::move(origin)) {
-  for (const std::string& flag : flags) {
-    if (!flag.starts_with("-D")) continue;
-    given_.push_back("#define " + flag.substr(2));
-    given_.back()[given_.back().find('=')] = ' ';
+std::vector<std::size_t> Skipper::names_of(const Declaration& one) const {
+  std::vector<std::size_t> names;
+  for (const Declarator& declarator : one.declarators) names.push_back(declarator.name);
+  if (one.tag != none && (one.defines_type() || names.empty())) names.push_back(one.tag);
+  if (one.kind == Kind::enumeration && !is_among(text_[one.key + 1].text, "class struct")) {
+    for (const std::size_t child : outline_.children(outline_.index_of(one)))
+      names.push_back(outline_[child].name());
   }
-  for (const std::string& expression : expressions) {
-    for (const Token& token : tokenise(given_.emplace_back("# " + expression), false))
-      expression_names_.push_back(token.text);
-  }
+  return names;
 }
 
-std::string_view Skipper::start(const std::string& path, std::string_view text) {
-  libraries_.start_compile();
-  const bool first = paths_.empty();
-  serve(path, text);
-  if (first) analyse();
-  return texts_.at(path);
-}
-
-std::vector<std::string> Skipper::flags() const {
-  // 114 is for a static function that has lost its body. If a kernel calls one, it does not link.
-  return {"-D" + short_names_.hidden + "=__CK_HIDDEN", "-D" + short_names_.folded + "=constexpr",
-          "--diag-suppress=114"};
-}
-
-std::string_view Skipper::serve(const std::string& path, std::string_view text) {
-  const Origin origin = paths_.empty() ? Origin::user : origin_(path);
-  const bool is_new = origin != Origin::stand_in && libraries_.learn(path, text);
-  has_news_ = has_news_ || is_new;
-  if (is_new && origin == Origin::user) {
-    // Until it is analysed, its directives are enough to find the files after it.
-    paths_.push_back(path);
-    SplitFile file(path, text, Macros());
-    file.fragment = Fate::dropped;
-    texts_[path] = blank(file);
-  }
-  const auto found = texts_.find(path);
-  if (found != texts_.end()) text = found->second;
-  return origin == Origin::user ? text : libraries_.open(path, text);
-}
-
-bool Skipper::analyse() {
-  has_news_ = false;
-  macros_ = {};
-  std::vector<Directive> given;
-  for (const std::string& line : given_) {
-    if (line.starts_with("#define ")) macros_.add(given.emplace_back(line));
-  }
-  std::map<std::string_view, int> mentions;
-  std::vector<std::string_view> settings;
-  const auto note = [&](const Directive& directive) {
-    const bool tests = directive.word.starts_with("if") || directive.word.starts_with("elif");
-    for (const Token& token : directive.rest) {
-      ++mentions[token.text];
-      if (tests) tested_.insert(token.text);
-    }
-    if (directive.word == "define" && !directive.rest.empty())
-      settings.push_back(directive.rest[0].text);
-  };
-  std::ranges::for_each(given, note);
-  for (const auto& [path, header] : libraries_.headers()) {
-    const bool analysed = origin_(path) == Origin::user;
-    for (const Directive& directive : header.directives) {
-      // A library's dead branches redefine anything; its annotations are in capitals.
-      if (analysed || (!directive.rest.empty() && !has_lower_case(directive.rest[0].text)))
-        macros_.add(directive);
-      if (analysed) note(directive);
+void Skipper::hide(const Declaration& one, Draft& draft) const {
+  const bool is_member = outline_.is_member(one);
+  const bool is_variable = one.kind == Kind::variable && !one.has(trait::is_template | trait::specialisation);
+  std::string text;
+  for (const std::size_t at : names_of(one)) {
+    const std::string_view name = text_[at].text;
+    if (one.kind == Kind::function) {
+      // It keeps a class from being an aggregate, as any constructor does.
+      text += fmt::format("{}{}(::__a_host_type<{}>*);",
+                          !is_member ? "extern \"C++\" void " : one.has(trait::untyped) ? "" : "void ",
+                          name, outline_.index_of(one) - (is_member ? one.parent : outline_.index_of(one)));
+    } else if (outline_.is_data_member(one)) {
+      text += fmt::format("::__a_host_variable* {};", name);
+    } else {
+      text += is_variable ? fmt::format("typedef ::__a_host_variable {};", name)
+                          : fmt::format("namespace {} = ::__needs_a_host_compiler;", name);
     }
   }
-  macros_.resolve();
-
-  files_.clear();
-  for (const std::string& path : paths_) {
-    SplitFile& file = files_.emplace_back(path, libraries_.headers().at(path).text, macros_);
-    file.is_library = origin_(path) != Origin::user;
-    for (const Token& item : file.layout.items) {
-      if (macros_.find(item.text)) ++mentions[item.text];
-    }
-  }
-  // A macro that its own files never use may be there for a library to use.
-  roots_ = expression_names_;
-  std::ranges::copy_if(settings, std::back_inserter(roots_), [&](std::string_view name) {
-    return mentions[name] == 1 && !macros_.find(name)->takes_arguments;
-  });
-  return rewrite();
+  draft.drop(one.begin, one.end);
+  draft.replace(one.begin, std::move(text));
 }
 
-bool Skipper::rewrite() {
-  for (SplitFile& file : files_) {
-    for (std::size_t i = 0; i < file.declarations.size(); ++i) {
-      const auto found =
-          remedies_.find({file.path, file.layout.offset(file.declarations[i].begin)});
-      if (found != remedies_.end()) file.at_least[i] = found->second;
-    }
-  }
-  leave_out_namespaces(files_, macros_, host_namespaces_);
-  reach_ = decide(files_, macros_, roots_);
-
-  const std::string hidden = libraries_.unused_name();
-  const ShortNames names{hidden, libraries_.unused_name(hidden)};
-  bool changed = std::exchange(short_names_, names) != names;
-  for (const SplitFile& file : files_) {
-    const std::string before = std::exchange(texts_[file.path], blank(file, short_names_));
-    changed = changed || before != texts_[file.path];
-  }
-  return changed;
-}
-
-void Skipper::forget_errors() {
-  if (std::exchange(repairs_, 0) == 0) return;
-  remedies_.clear();
-  host_namespaces_.clear();
-  // The toolkit's headers read the same in every dialect.
-  libraries_.put_back([&](const std::string& path) { return origin_(path) != Origin::toolkit; });
-  analyse();
-}
-
-void Skipper::aim(std::string_view log) {
-  const std::vector<LogEntry> errors = errors_in(log);
-  const bool in_library = !errors.empty() && libraries_.is_open(errors[0].diagnostic.file);
-  libraries_.stop_after(in_library ? libraries_.top_of(errors[0].diagnostic.file) : "");
-}
-
-bool Skipper::revise(bool ok, std::string_view log) {
-  if (ok) check_result();
-  if (ok || repairs_ == most_repairs) return false;
-  const std::vector<LogEntry> errors = errors_in(log);
-  // A broken library spoils the code after it, so that comes first.
-  bool mended = mend_libraries(errors);
-  if (mended) {
-    analyse();
+void Skipper::take_body(const Declaration& one, Draft& draft) const {
+  if (one.kind == Kind::variable) {
+    const Declarator& only = one.declarators.front();
+    draft.drop(only.value, only.end);
+    draft.replace(only.value, fmt::format("= ::__a_host_value<decltype({})>()", text_[only.name].text));
+  } else if (one.kind == Kind::record) {
+    draft.drop(text_.after(one.body), one.end - 1);
+    for (const Declarator& variable : one.declarators)
+      draft.insert_after(one.end - 1, fmt::format(" typedef ::__a_host_variable {};", text_[variable.name].text));
+  } else if (one.owner != none && !one.has(trait::specialisation | trait::global)) {
+    // A definition outside its class cannot be turned into a declaration, and needs none.
+    draft.drop(one.begin, one.end);
   } else {
-    for (const LogEntry& error : errors) mended = mend(error) || mended;
-    // Where a namespace fails only in functions that nothing names, it need not go.
-    const auto needs_more = [&](const LogEntry& error) {
-      return !unnamed_function(error) && leave_out_namespace(error);
-    };
-    if (!mended && !(mended = std::ranges::any_of(errors, needs_more))) {
-      for (const LogEntry& error : errors) {
-        if (const auto place = unnamed_function(error)) {
-          remedies_[*place] = Fate::dropped;
-          mended = true;
-        }
-      }
-    }
-    if (mended) rewrite();
+    draft.drop(one.body, one.end);
+    draft.replace(one.body, ";");
   }
-  repairs_ += static_cast<int>(mended);
+}
+
+void Skipper::apply(Draft& draft) const {
+  for (std::size_t index = 0; index < outline_.all().size();) {
+    const Declaration& one = outline_[index];
+    const Fate fate = reach_.fates[index];
+    if (fate == Fate::dropped) draft.drop(one.begin, one.end);
+    if (fate == Fate::hidden) hide(one, draft);
+    if (fate == Fate::bodiless) take_body(one, draft);
+    if (fate == Fate::folded) draft.replace(foldable_const(outline_, one), "constexpr");
+    const bool has_members = one.kind == Kind::space || one.kind == Kind::record;
+    index = has_members && fate < Fate::hidden ? index + 1 : one.next;
+  }
+}
+
+/// A name that has become a namespace can have no other declaration in its scope.
+void Skipper::hide_namesakes(const Declaration& one, const std::string& cause) {
+  std::set<NameId> hidden;
+  for (const std::size_t name : names_of(one)) hidden.insert(names_.at(name));
+  const std::string scope = outline_.scope_of(one);
+  const auto is_hidden = [&](std::size_t name) { return hidden.contains(names_.at(name)); };
+  for (const Declaration& other : outline_.all()) {
+    const std::size_t index = outline_.index_of(other);
+    if (at_least_[index] >= Fate::hidden || other.kind == Kind::space || other.owner != none ||
+        other.has(trait::global) || outline_.is_member(other) ||
+        (!is_hidden(other.name()) && !is_hidden(other.tag)) || outline_.scope_of(other) != scope)
+      continue;
+    const bool declares_it = std::ranges::any_of(names_of(other), is_hidden);
+    if (!declares_it) continue;
+    at_least_[index] = other.kind == Kind::function || other.kind == Kind::instantiation ? Fate::dropped : Fate::hidden;
+    causes_.emplace(index, cause);
+  }
+}
+
+bool Skipper::mend(const std::vector<PlacedEntry>& errors) {
+  bool mended = false;
+  for (const auto& [entry, token, inner] : errors) {
+    if (token == none) continue;
+    const auto remedy = find_remedy(outline_, names_, reach_, token, entry.diagnostic.text);
+    if (!remedy || remedy->fate <= at_least_[remedy->index]) continue;
+    const Declaration& one = outline_[remedy->index];
+    const std::string cause = cause_of(token) + std::string(entry.lines) + '\n';
+    at_least_[remedy->index] = remedy->fate;
+    causes_.insert_or_assign(remedy->index, cause);
+    if (remedy->fate == Fate::hidden && one.kind != Kind::function && !outline_.is_member(one))
+      hide_namesakes(one, cause);
+    mended = true;
+  }
+  if (mended) reach_ = find_reach(outline_, names_, purpose_, at_least_);
   return mended;
 }
 
-/// A header that the user includes, or one just below it, loses the declarations that do not
-/// compile. If the errors lie deeper, or that does not help, all of it is left out.
-bool Skipper::mend_libraries(const std::vector<LogEntry>& errors) {
-  const auto is_users = [&](std::string_view path) { return origin_(path) == Origin::user; };
-  std::set<std::string> handled;
-  bool mended = false;
-  for (const LogEntry& error : errors) {
-    const std::string& path = error.diagnostic.file;
-    const auto places = places_of(error);
-    if (!libraries_.is_open(path) || std::ranges::any_of(places, is_users, &Place::file)) continue;
-    const std::string& top = libraries_.top_of(path);
-    if (origin_(top) == Origin::stand_in || handled.contains(top)) continue;
-    if (texts_.contains(path) && mend(error)) {
-      mended = true;
+bool Skipper::is_skipped(std::size_t token) const {
+  for (std::size_t index = outline_.around(token); index != none; index = outline_[index].parent) {
+    const Declaration& one = outline_[index];
+    if (one.has(trait::local) || (one.parent != none && outline_[one.parent].kind == Kind::enumeration))
       continue;
-    }
-    // The errors after one that was mended may follow from it.
-    if (mended) break;
-    handled.insert(top);
-    if (libraries_.is_near_top(path) && !texts_.contains(path) &&
-        origin_(path) != Origin::stand_in && !is_fatal(error)) {
-      paths_.push_back(path);
-      texts_[path] = libraries_.headers().at(path).text;
-    } else {
-      libraries_.leave_out(
-          top, fmt::format("{}({}): {}", path, error.diagnostic.line, error.diagnostic.text),
-          tested_);
-    }
-  }
-  return mended || !handled.empty();
-}
-
-bool Skipper::mend(const LogEntry& error) {
-  for (const auto& [path, number] : places_of(error)) {
-    const auto line = locate(path, number);
-    if (!line) continue;
-    // Of all that share the line, those go first that lose least.
-    const SplitFile& file = files_[line->file];
-    std::multimap<Fate, std::size_t> choices;
-    for (const std::size_t index : declarations_on(*line)) {
-      const Fate fate = remedy_for(file, index, reach_, error.diagnostic.text);
-      if (fate != file.fates[index]) choices.emplace(fate, index);
-    }
-    // Nothing tells if the wrong using-directive goes, so one goes only where it alone can be
-    // meant.
-    if (choices.size() > 1) {
-      std::erase_if(choices, [&](const auto& choice) {
-        return file.declarations[choice.second].kind == Declaration::Kind::nameless;
-      });
-    }
-    for (const auto& [fate, index] : choices) {
-      if (fate == choices.begin()->first)
-        remedies_[{file.path, file.layout.offset(file.declarations[index].begin)}] = fate;
-    }
-    if (!choices.empty()) return true;
+    const Fate fate = reach_.fates[index];
+    return fate >= Fate::hidden || (fate == Fate::bodiless && token >= one.body);
   }
   return false;
 }
 
-/// The constexpr function that has the error, if no code that stays for its own sake names it.
-std::optional<Skipper::Site> Skipper::unnamed_function(const LogEntry& error) const {
-  const Diagnostic& said = error.diagnostic;
-  const auto line = locate(said.file, static_cast<std::size_t>(said.line));
-  if (!line || is_fatal(error) || is_about(said.text, Topic::failed_assertion)) return {};
-  const SplitFile& file = files_[line->file];
-  for (const std::size_t index : declarations_on(*line)) {
-    const Declaration& one = file.declarations[index];
-    if (!file.is_library && file.fates[index] != Fate::dropped && is_constexpr_helper(one) &&
-        !any_named(file, one, reach_.named))
-      return Site{file.path, file.layout.offset(one.begin)};
+bool Skipper::is_noise(std::size_t token) const {
+  for (std::size_t index = outline_.around(token); index != none; index = outline_[index].parent) {
+    if (outline_[index].has(trait::device | trait::global)) return false;
+  }
+  return true;
+}
+
+std::string Skipper::cause_of(std::size_t token) const {
+  while (text_[token - 1] == "::" && text_.is_name(token - 2)) token -= 2;
+  for (;; token += 2) {
+    std::string cause = why_hidden(token);
+    if (!cause.empty() || text_[token + 1] != "::") return cause;
+  }
+}
+
+std::string Skipper::why_hidden(std::size_t token) const {
+  const NameId name = names_.at(token);
+  for (const Declaration& one : outline_.all()) {
+    const auto is_it = [&](std::size_t at) { return names_.at(at) == name; };
+    if (name == 0 || fate_of(one) != Fate::hidden || std::ranges::none_of(names_of(one), is_it))
+      continue;
+    const auto cause = causes_.find(outline_.index_of(one));
+    if (cause != causes_.end()) {
+      return fmt::format("{}{}: note: so {} is left out as {}, and cannot be used\n",
+                         cause->second, text_.place_of(one.begin), text_[token].text, one.kind == Kind::variable ? "a host variable" : "host code");
+    }
+    return fmt::format("{}: note: {} is a host variable, which device code cannot use\n",
+                       text_.place_of(one.begin), text_[token].text);
   }
   return {};
 }
 
-bool Skipper::leave_out_namespace(const LogEntry& error) {
-  const Diagnostic& said = error.diagnostic;
-  const auto line = locate(said.file, static_cast<std::size_t>(said.line));
-  if (!line || is_fatal(error) || is_about(said.text, Topic::failed_assertion)) return false;
-  const SplitFile& file = files_[line->file];
-  const auto& items = file.layout.items;
-  const auto first = std::ranges::partition_point(items, [&](const Token& item) {
-    return item.text.data() < file.layout.text.data() + line->begin;
-  });
-  const std::string name(
-      host_namespace_at(files_, macros_, file, static_cast<std::size_t>(first - items.begin())));
-  // What is added to another library's namespace is used without being named.
-  const bool is_shared =
-      name == "std" || std::ranges::any_of(libraries_.headers(), [&](const auto& one) {
-        return origin_(one.first) != Origin::user && contains(one.second.text, "namespace " + name);
-      });
-  return !name.empty() && !is_shared &&
-         host_namespaces_.emplace(name, fmt::format("{}({}): {}", said.file, said.line, said.text))
-             .second;
-}
-
-std::optional<Skipper::Line> Skipper::locate(std::string_view path, std::size_t line) const {
-  const auto file = std::ranges::find(files_, path, &SplitFile::path);
-  if (file == files_.end() || file->fragment || line == 0 ||
-      line >= file->layout.line_starts.size())
-    return std::nullopt;
-  const auto& starts = file->layout.line_starts;
-  return Line{static_cast<std::size_t>(file - files_.begin()), starts[line - 1], starts[line] - 1};
-}
-
-std::vector<std::size_t> Skipper::declarations_on(const Line& line) const {
-  const SplitFile& file = files_[line.file];
-  const auto& all = file.declarations;
-  const auto after = std::ranges::partition_point(
-      all, [&](const Declaration& one) { return file.layout.offset(one.begin) < line.end; });
-  std::vector<std::size_t> found;
-  // Before one that ends above the line, only the records around it can reach that far.
-  for (auto i = static_cast<std::size_t>(after - all.begin()) - 1; i != Declaration::none;) {
-    const bool reaches = file.layout.offset(all[i].end - 1) >= line.begin;
-    if (reaches) found.push_back(i);
-    i = reaches ? i - 1 : all[i].parent;
+std::string Skipper::why_bodiless(std::string_view name) const {
+  std::string why;
+  for (const Declaration& one : outline_.all()) {
+    if (one.kind != Kind::function || one.body == none || text_[one.name()] != name ||
+        fate_of(one) != Fate::bodiless)
+      continue;
+    if (const auto cause = causes_.find(outline_.index_of(one)); cause != causes_.end())
+      return "does not compile for the device:\n" + std::string(trim(cause->second));
+    if (why.empty()) why = "is host code: mark it __device__ at " + text_.place_of(one.begin);
   }
-  return found;
+  return why;
 }
 
 }  // namespace cukiln::detail

@@ -3,7 +3,6 @@
 #include "model/call.hpp"
 #include "model/type_name.hpp"
 #include "worker/dialect/stand_ins.hpp"
-#include "worker/source/heads.hpp"
 
 namespace cukiln::detail {
 namespace {
@@ -29,72 +28,51 @@ std::vector<std::string> stand_ins_for(std::string_view type) {
   return all;
 }
 
-std::string report_of(const KernelHead& head, std::size_t given) {
-  const std::vector<TokenRun> params = split_parameters(head.list);
-  const std::size_t count = std::ranges::any_of(params, is_pack) ? 0 : params.size();
-  std::string text = fmt::format(" asm volatile(\"{}{}\");", called_mark, count);
+std::string report_of(const Outline& outline, const Declaration& kernel, std::size_t given) {
+  const std::vector<Declaration> params = outline.parameters(kernel.parameters);
+  const auto is_unclear = [](const Declaration& param) {
+    return param.kind == Kind::opaque || param.declarators.front().is_pack;
+  };
+  const std::size_t count = std::ranges::any_of(params, is_unclear) ? 0 : params.size();
+  std::string text = fmt::format("{{ asm volatile(\"{}{}\");", called_mark, count);
   for (std::size_t i = given; i < count; ++i) {
-    const auto name = parameter_name(params[i], head.list);
-    if (!name) return " asm volatile(\"\"); return;";
-    if (name->empty()) continue;
+    const std::size_t name = params[i].declarators.front().name;
+    if (name == none) continue;
     text += fmt::format(
         " _Pragma(\"unroll\") for (int __ck_at = 0; __ck_at < (int)sizeof {0}; ++__ck_at) "
         "asm volatile(\"{1}{2} %0 %1\" :: \"r\"(__ck_at), "
         "\"r\"((int)(&reinterpret_cast<const unsigned char&>({0}))[__ck_at]));",
-        *name, default_mark, i);
+        outline.text()[name].text, default_mark, i);
   }
-  return text + " return;";
+  return text + " }";
 }
 
 }  // namespace
 
 Caller::Caller(std::string_view call)
-    : callee_(call.substr(0, call.find(call_mark))),
-      name_(split(template_name(callee_), ':').back()) {
+    : callee_(call.substr(0, call.find(call_mark))) {
   for (std::string_view type : split_list(bracketed_tail(call))) {
     if (type.ends_with('&')) type.remove_suffix(1);
     if (!type.empty()) types_.emplace_back(type);
   }
 }
 
-std::string Caller::edit(const std::string& path, std::string_view text) {
-  Edits edits(text);
-  const std::vector<Token> tokens = tokenise(text);
-  definitions_[path] = edit(TokenRun(tokens), false, edits);
-  for (const Token& token : tokens) {
-    if (token.kind != Token::Kind::directive) continue;
-    const std::vector<Token> words = tokenise(token.text.substr(1), false);
-    if (TokenRun(words)[0] == "define") edit(TokenRun(words).from(2), true, edits);
-  }
-  return edits.apply();
-}
-
-std::size_t Caller::edit(const TokenRun& tokens, bool in_macro, Edits& edits) const {
-  std::size_t found = 0;
-  for (const KernelHead& head : function_heads(tokens)) {
-    found += static_cast<std::size_t>(head.name == name_);
-    if (head.name == name_ || (head.is_global && (in_macro || head.name.empty())))
-      edits.insert_after(head.brace, report_of(head, types_.size()));
-  }
-  for (std::size_t at = 0; at < tokens.size(); ++at) {
-    const std::string_view word = tokens[at].text;
-    if (word == "__global__") {
-      edits.replace(word, shows_defaults_ ? "__device__ __attribute__((always_inline))"
-                                          : "__device__ __noinline__");
-    } else if (word == "__grid_constant__") {
-      edits.replace(word, "");
-    } else if (is_among(word, "__launch_bounds__ __cluster_dims__ __maxnreg__ __block_size__") &&
-               tokens[at + 1] == "(" && tokens.closer(at + 1) != tokens.size()) {
-      edits.take(tokens.upto(tokens.closer(at + 1) + 1).from(at));
+void Caller::edit(const Outline& outline, Draft& draft) const {
+  const Preprocessed& text = outline.text();
+  for (const Declaration& one : outline.all()) {
+    if (!one.has(trait::global) || one.parameters == none || draft.is_dropped(one.name()) ||
+        text[one.name()] == call_entry)
+      continue;
+    for (std::size_t at = one.begin; at < std::min(one.body, one.end); ++at) {
+      const std::string_view attribute = text[at] == "__attribute__" ? text[at + 3].text : "-";
+      if (text[at] == "__global__" || attribute == "global")
+        draft.replace(at, shows_defaults_ ? "__device__ __attribute__((always_inline))" : "__device__ __noinline__");
+      if (text[at] == "__grid_constant__") draft.drop(at);
+      if (attribute == "global") draft.drop(at + 1, text.after(at + 1));
+      if (is_among(attribute, "launch_bounds cluster_dims maxnreg block_size")) draft.drop(at, text.after(at + 1));
     }
+    if (one.body != none) draft.replace(one.body, report_of(outline, one, types_.size()));
   }
-  return found;
-}
-
-std::size_t Caller::definitions() const {
-  std::size_t count = 0;
-  for (const auto& file : definitions_) count += file.second;
-  return count;
 }
 
 std::string Caller::ending() const {

@@ -3,9 +3,8 @@
 // is called from the end of the file. The PTX then tells which, and with what values.
 #pragma once
 
-#include "worker/source/edits.hpp"
-
-#include <map>
+#include "worker/source/draft.hpp"
+#include "worker/source/outline.hpp"
 
 namespace cukiln::detail {
 
@@ -21,27 +20,21 @@ class Caller {
 public:
   explicit Caller(std::string_view call);
 
-  /// A file's text with the edits. Its lines stay where they are.
-  std::string edit(const std::string& path, std::string_view text);
+  /// Makes each kernel that the draft still has a device function, with a body that reports on it.
+  void edit(const Outline& outline, Draft& draft) const;
   /// What follows the main file.
   [[nodiscard]] std::string ending() const;
   /// From now on the kernel is inlined into the call, which makes its defaults constants.
   void show_defaults() { shows_defaults_ = true; }
 
-  /// Unqualified, and without template arguments.
-  [[nodiscard]] const std::string& name() const { return name_; }
+  /// As the call has it.
+  [[nodiscard]] const std::string& callee() const { return callee_; }
   [[nodiscard]] std::size_t arguments() const { return types_.size(); }
-  /// How many definitions of that name the files have, as far as they show.
-  [[nodiscard]] std::size_t definitions() const;
 
 private:
-  std::size_t edit(const TokenRun& tokens, bool in_macro, Edits& edits) const;
-
   std::string callee_;
-  std::string name_;
   std::vector<std::string> types_;
   bool shows_defaults_ = false;
-  std::map<std::string, std::size_t> definitions_;
 };
 
 }  // namespace cukiln::detail

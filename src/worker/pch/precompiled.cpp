@@ -102,6 +102,7 @@ Precompiled::Precompiled(const Nvrtc& nvrtc, const Job& job, std::string_view pr
     const std::string create = fmt::format("--create-pch={}{}", new_file_at_descriptor, file.get());
     const NvrtcOutput output = run_pass(unit, {.flags = {create, "--pch-messages=false"}}).output;
     files_ = unit.files();
+    preprocessed_ = unit.preprocessed();
     if (DeferredMacros rest = deferred_; rest.drop_sprung(output.log)) fewer_ = std::move(rest);
     // A header that includes the main file has seen only its prefix.
     if (output.ok && !fewer_ && !would_lose_warnings(without_noise(unit, output.log, {})) &&
@@ -172,7 +173,7 @@ std::string_view Precompiled::prefix_in(const Job& job) const {
 
 void Precompiled::lend(Unit& unit, std::string_view prefix) const {
   unit.use_precompiled(fmt::format("--use-pch=/proc/self/fd/{}", file_.get()), prefix, files_,
-                       deferred_);
+                       deferred_, preprocessed_);
 }
 
 }  // namespace cukiln::detail

@@ -32,7 +32,6 @@ public:
   [[nodiscard]] std::string_view prefix_in(const Job& job) const;
   /// Before the unit's first compile.
   void lend(Unit& unit, std::string_view prefix) const;
-  [[nodiscard]] const std::vector<TrackedFiles::File>& files() const { return files_; }
 
 private:
   [[nodiscard]] Hash identity_of(const Job& job) const;
@@ -49,6 +48,8 @@ private:
   /// In memory, so that nothing is left behind however the worker ends.
   Descriptor file_;
   std::vector<TrackedFiles::File> files_;
+  /// What the preprocessor made of them.
+  std::string preprocessed_;
   /// Every path that the files asked for, in memory too.
   NameSet asked_;
 };

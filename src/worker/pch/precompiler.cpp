@@ -31,8 +31,7 @@ void Precompiler::begin(bool has_followers) {
 bool Precompiler::prepare(const Nvrtc& nvrtc, Unit& unit) {
   const Job& job = unit.job();
   const std::vector<std::string_view> prefixes = Precompiled::prefixes_of(job.source);
-  if (!nvrtc.has_precompiled_headers() || prefixes.empty() ||
-      job.settings.has(&CompileOptions::skip_host_code))
+  if (!nvrtc.has_precompiled_headers() || prefixes.empty() || unit.translator().dialect().is_edited)
     return false;
 
   Match match = find(job);
@@ -46,7 +45,7 @@ bool Precompiler::prepare(const Nvrtc& nvrtc, Unit& unit) {
     match = find(job);
   }
   if (match.prefix.size() != prefixes.back().size()) start_ = Clock::now();
-  if (!match.made || !match.made->has_header() || unit.edits_any(match.made->files())) return false;
+  if (!match.made || !match.made->has_header()) return false;
   match.made->lend(unit, match.prefix);
   return true;
 }

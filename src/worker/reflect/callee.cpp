@@ -97,8 +97,7 @@ void find_callee(Unit& unit, ObservedArtifact& observed) {
   Caller& caller = *unit.caller();
   Callee& callee = observed.artifact.callee;
   observed.artifact.arch = unit.target();
-  // The slot serves only to show that the compiler's reads were seen.
-  const Pass pass{.slots = 1};
+  const Pass pass{.is_optimised = true};
   const NvrtcOutput output = run_pass(unit, pass).output;
   observed.path_dependent = is_path_dependent(unit, output);
   if (!output.ok) {
@@ -110,34 +109,42 @@ void find_callee(Unit& unit, ObservedArtifact& observed) {
   }
   const Ptx ptx(output.ptx);
   const std::string_view entry = body_of(ptx, call_entry);
+  const auto bare = [](const std::string& whole) { return std::string(trim(split(template_name(whole), ':').back())); };
+  const std::string name = bare(unit.spelled(caller.callee()));
   const auto chosen = std::ranges::find_if(ptx.items(), [&](const PtxItem& item) {
     return item.kind == PtxItem::Kind::function &&
            contains(entry, fmt::format("\t{},", item.name)) &&
-           split(template_name(parse_symbol(std::string(item.name)).name), ':').back() ==
-               caller.name();
+           bare(parse_symbol(std::string(item.name)).name) == name;
   });
   if (chosen == ptx.items().end()) {
-    callee.problem = "macros hide which kernel that is";
+    callee.problem = "that is no kernel";
     return;
   }
   const SymbolName parsed = parse_symbol(std::string(chosen->name));
   const std::size_t count =
       parsed.params ? parsed.params->size() : marked_parameters(body_of(ptx, chosen->name));
+  const Outline& outline = unit.outline();
+  callee.instance = instance_name(parsed, 1 != std::ranges::count_if(outline.all(), [&](const Declaration& one) {
+    return one.kind == Kind::function && one.body != none && outline.text()[one.name()] == name;
+  }));
   if (count > caller.arguments()) {
+    // nvcc works out a launch's arguments in its pass for the host.
     caller.show_defaults();
+    Dialect for_host = unit.translator().dialect();
+    for_host.is_host_pass = true;
+    unit.use(for_host);
+    unit.settle(false);
     const NvrtcOutput inlined = run_pass(unit, pass).output;
     auto defaults = inlined.ok
                         ? defaults_in(body_of(Ptx(inlined.ptx), call_entry), caller.arguments())
                         : std::nullopt;
     if (!defaults || defaults->size() + caller.arguments() != count) {
-      callee.problem =
-          "a default argument is no constant, or a macro or an #if hides its name. Pass it";
+      callee.problem = "a default argument is no constant. Pass it";
       return;
     }
     callee.defaults = std::move(*defaults);
   }
   callee.symbol = chosen->name;
-  callee.instance = instance_name(parsed, caller.definitions() != 1);
 }
 
 bool is_partly_named(std::string_view log) {

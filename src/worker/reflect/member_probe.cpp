@@ -2,7 +2,6 @@
 
 #include "model/type_name.hpp"
 #include "support/text.hpp"
-#include "worker/source/member_names.hpp"
 #include "worker/unit/probes.hpp"
 
 #include <algorithm>
@@ -15,6 +14,8 @@ namespace {
 // Each tag is tried on each struct, and so is each name that has no tag.
 constexpr std::size_t most_tries = 512;
 constexpr std::size_t most_names = 4096;
+/// As member_probes.cuh has it.
+constexpr std::size_t most_records = 128;
 
 /// In lists of 16, since the compiler is slow over long ones. The last is filled up with `filler`.
 std::string in_sixteens(std::vector<std::string> items, std::string_view list, const char* filler) {
@@ -25,6 +26,12 @@ std::string in_sixteens(std::vector<std::string> items, std::string_view list, c
         fmt::format("__ck::{}<{}>", list, join(std::span(items).subspan(at, 16), ", ")));
   return fmt::format("__ck::__l<{}>", join(groups, ", "));
 }
+
+struct MemberNames {
+  /// That of the class which has them. Empty if it has none.
+  std::string_view tag{};
+  std::vector<std::string_view> names{};
+};
 
 /// Writes the templates that look for members, and the list of them.
 struct Questions {
@@ -129,18 +136,23 @@ private:
 
 }  // namespace
 
-std::vector<std::string> MemberProbe::after(std::vector<std::string> probes, const Unit& unit) {
+std::vector<std::string> MemberProbe::after(std::vector<std::string> probes, Unit& unit, Start start) {
   probes_.clear();
-  // A variant is launched only in place of a kernel that has been checked.
-  std::vector<std::string> hints = probes;
-  for (const std::string& flag : unit.job().settings.flags) {
-    if (flag.starts_with("-D")) hints.push_back(flag);
-  }
+  const Outline& outline = unit.outline();
   Questions questions;
-  for (const MemberNames& group : member_names(unit.user_texts(Unit::Libraries::left_out), hints))
+  for (const Declaration* one : reached_types(outline, probes, start)) {
+    MemberNames group{outline.text()[one->tag].text};
+    for (const std::size_t child : outline.children(outline.index_of(*one))) {
+      for (const Declarator& member : outline[child].declarators) {
+        if (outline.is_data_member(outline[child]) && member.name != none && member.width == none)
+          group.names.push_back(outline.text()[member.name].text);
+      }
+    }
     questions.add(group);
+  }
+  was_full_ = questions.tries.size() > most_records;
   if (questions.names.empty() || probes.empty()) return probes;
-  // Those of float4 and its kin, whose header the scan does not read.
+  // Those of float4 and its kin, which are built into NVRTC.
   questions.add({.names = {"x", "y", "z", "w"}});
 
   names_ = std::move(questions.names);

@@ -3,6 +3,7 @@
 #include "model/call.hpp"
 #include "model/type_name.hpp"
 #include "worker/dialect/stand_ins.hpp"
+#include "worker/reflect/definitions.hpp"
 #include "worker/unit/probes.hpp"
 
 #include <algorithm>
@@ -15,9 +16,19 @@ using Answers = std::map<std::string, std::string>;
 // Slots are reserved before headers are read, at 0.15 ms each. Names past them take another pass.
 constexpr std::size_t slots_for_headers = 16;
 
-std::string address_type(std::string_view name) {
-  return fmt::format("decltype({}{})", is_instance_signature(name) ? "" : "&",
-                     kernel_expression(name));
+std::string address_type(std::string_view name) { return fmt::format("decltype(&{})", name); }
+
+/// About as many as the main file has kernels and variables.
+std::size_t slots_for(std::string_view source) {
+  const std::vector<Token> all = tokenise(source, false);
+  std::size_t count = contains(source, "include") || contains(source, "define") ? slots_for_headers : 0;
+  bool is_marked = false;
+  for (const Token& token : all) {
+    count += static_cast<std::size_t>(token == "__global__" || (is_marked && is_among(token.text, "; , = [")));
+    is_marked = (is_marked && !is_among(token.text, "; = [ (")) ||
+                is_among(token.text, "__device__ __constant__ __managed__");
+  }
+  return count;
 }
 
 std::optional<std::vector<DeviceTypeInfo>> answer(const Answers& answers,
@@ -55,32 +66,26 @@ void take_type(VariableRecord& variable, const Answers& answers) {
 
 }  // namespace
 
+std::string Signatures::instance_type(const std::string& instance) const {
+  const std::string address = unit_.spelled(kernel_expression(instance));
+  return is_instance_signature(instance) ? fmt::format("decltype({})", address) : address_type(address);
+}
+
 Pass Signatures::first_pass() {
-  Scan main_file;
-  main_file.add(unit_.job().source);
-  const auto instances = unit_.job().instances();
-  const std::size_t slots = instances.size() + main_file.kernels.size() +
-                            main_file.variables.size() +
-                            (contains(unit_.job().source, "include") ? slots_for_headers : 0);
-  return {.slots = slots + 1, .probes = [this, instances, slots] {
-            scan_ = {};
-            const std::vector<std::string_view> texts = unit_.user_texts();
-            for (const std::string_view text : texts) scan_.learn_macros(text);
-            for (const std::string_view text : texts) scan_.add(text);
-            std::vector<std::string> probes;
-            probes.reserve(instances.size());
-            for (const auto& name : instances)
-              probes.push_back(probe_parameters(address_type(name)));
-            for (const auto& [name, definitions] : scan_.kernels) {
-              if (definitions.size() == 1 && !scan_.templates.contains(name)) {
-                probes.push_back(probe_parameters(address_type("::" + name)));
-              }
-            }
-            for (const auto& name : scan_.variables)
-              probes.push_back(probe_variable(name, scan_.managed.contains(name)));
-            probes.resize(std::min(probes.size(), slots));
-            return members_.after(std::move(probes), unit_);
-          }};
+  const auto choose = [this](std::size_t room) {
+    names_ = DeviceNames(unit_.outline(), std::bind_front(&Unit::compiles, &unit_));
+    std::vector<std::string> probes;
+    for (const auto& name : unit_.job().instances()) probes.push_back(probe_parameters(instance_type(name)));
+    for (const auto& [name, definitions] : names_.kernels) {
+      if (definitions.size() == 1 && !names_.templates.contains(name))
+        probes.push_back(probe_parameters(address_type("::" + name)));
+    }
+    for (const auto& name : names_.variables)
+      probes.push_back(probe_variable(name, names_.managed.contains(name)));
+    probes.resize(std::min(probes.size(), room - 1));
+    return members_.after(std::move(probes), unit_);
+  };
+  return {.slots = unit_.job().instances().size() + slots_for(unit_.job().source) + 1, .probes = choose};
 }
 
 std::vector<Signatures::Spelling> Signatures::spellings(const KernelRecord& kernel,
@@ -92,7 +97,7 @@ std::vector<Signatures::Spelling> Signatures::spellings(const KernelRecord& kern
   };
   std::vector<Spelling> ways;
   for (const auto& [expression, symbol] : artifact.instances) {
-    if (symbol == kernel.symbol) ways.push_back({kernel.name, address_type(expression), true});
+    if (symbol == kernel.symbol) ways.push_back({kernel.name, instance_type(expression), true});
   }
   const SymbolName parsed = parse_symbol(kernel.symbol);
   if (parsed.name != kernel.symbol) {
@@ -104,12 +109,12 @@ std::vector<Signatures::Spelling> Signatures::spellings(const KernelRecord& kern
     return ways;
   }
   // The symbol of an extern "C" kernel tells neither its namespace nor which overload it is.
-  std::set<std::string> scopes = scan_.namespaces;
+  std::set<std::string> scopes = names_.namespaces;
   scopes.emplace();
   for (const std::string& scope : scopes) {
     const std::string name = scope + kernel.symbol;
-    const auto scanned = scan_.kernels.find(name);
-    const bool found = scanned != scan_.kernels.end();
+    const auto scanned = names_.kernels.find(name);
+    const bool found = scanned != names_.kernels.end();
     if (!others_named(name)) ways.push_back({name, address_type("::" + name), found});
     for (const std::string& params : found ? scanned->second : std::vector<std::string>()) {
       ways.push_back(
@@ -150,7 +155,7 @@ void Signatures::describe(const PassResult& first, Artifact& artifact) {
   for (std::size_t i = 0; i < instances.size(); ++i) {
     artifact.instances[instances[i]] = first.output.lowered[i];
   }
-  artifact.templates.assign(scan_.templates.begin(), scan_.templates.end());
+  artifact.templates.assign(names_.templates.begin(), names_.templates.end());
   for (KernelRecord& kernel : artifact.kernels) kernel.described = false;
   take_answers(artifact, first.answers, false);
   artifact.shapes = members_.read(first.answers);
@@ -158,15 +163,20 @@ void Signatures::describe(const PassResult& first, Artifact& artifact) {
     kernel.described = kernel.described || kernel.params.empty();
   for (VariableRecord& variable : artifact.variables) {
     take_type(variable, first.answers);
-    const auto unmarked = scan_.unmarked.find(variable.name);
-    if (unmarked != scan_.unmarked.end() && unmarked->second &&
-        !scan_.variables.contains(variable.name))
+    const auto unmarked = names_.unmarked.find(variable.name);
+    if (unmarked != names_.unmarked.end() && unmarked->second &&
+        !names_.variables.contains(variable.name))
       variable.type.is_const = true;
   }
+  const bool has_unseen_members = members_.was_full();
   ask_again(artifact);
+  if (has_unseen_members) ask_for_unseen_members(artifact);
+  std::vector<std::string> hints;
+  for (const std::string& instance : instances) hints.push_back(instance_type(instance));
+  artifact.definitions = read_definitions(unit_.outline(), reached_types(unit_.outline(), hints));
   for (KernelRecord& kernel : artifact.kernels) {
-    const auto names = scan_.param_names.find(kernel.name.substr(0, kernel.name.find('<')));
-    if (names != scan_.param_names.end() && names->second.size() == kernel.params.size())
+    const auto names = names_.param_names.find(kernel.name.substr(0, kernel.name.find('<')));
+    if (names != names_.param_names.end() && names->second.size() == kernel.params.size())
       kernel.param_names = names->second;
   }
 }
@@ -176,7 +186,7 @@ bool Signatures::in_doubt(const VariableRecord& variable) const {
   if (!variable.used || variable.type.is_const || variable.symbol.starts_with("_ZZ")) return false;
   // The compiler makes tables of its own, and numbers them after a dollar sign.
   return (variable.type.kind == TypeKind::unknown && !contains(variable.name, "$")) ||
-         scan_.unmarked.contains(variable.name);
+         names_.unmarked.contains(variable.name);
 }
 
 /// One probe for each parameter, since a whole list may be too long to demangle.
@@ -213,14 +223,41 @@ void Signatures::ask_again(Artifact& artifact) {
   for (VariableRecord& variable : artifact.variables) take_type(variable, types);
 }
 
-PassResult Signatures::ask(const std::vector<std::string>& probes, Artifact& artifact) {
+/// For the structs past the limit of one probe, a few at a time.
+void Signatures::ask_for_unseen_members(Artifact& artifact) {
+  constexpr std::size_t batch = 48;
+  std::set<std::string> unseen;
+  const auto note = [&](const DeviceTypeInfo& type, const std::string& probe) {
+    const ShapeIndex* shape = artifact.shapes.find(type.back().name);
+    if (type.back().kind == TypeKind::value && type.back().size != 0 &&
+        (!shape || artifact.shapes.all[*shape].kind == ShapeKind::opaque))
+      unseen.insert(probe);
+  };
+  const auto as_parameter = [](const TypeLevel& type) { return probe_parameters(fmt::format("void (*)({})", type.name)); };
+  for (const KernelRecord& kernel : artifact.kernels) {
+    for (const DeviceTypeInfo& param : kernel.params) note(param, as_parameter(param.front()));
+  }
+  for (const VariableRecord& variable : artifact.variables) note({variable.type}, as_parameter(variable.type));
+  std::erase_if(artifact.shapes.named, [&](const auto& one) {
+    ShapeIndex index = one.second;
+    while (index < artifact.shapes.all.size() && artifact.shapes.all[index].has_inner()) index = artifact.shapes.all[index].inner;
+    return index < artifact.shapes.all.size() && artifact.shapes.all[index].kind == ShapeKind::opaque;
+  });
+  const std::vector<std::string> all(unseen.begin(), unseen.end());
+  for (auto at = all.begin(); at != all.end();) {
+    const auto first = std::exchange(at, at + std::min<std::ptrdiff_t>(batch, all.end() - at));
+    ask({first, at}, artifact, Start::at_hints);
+  }
+}
+
+PassResult Signatures::ask(const std::vector<std::string>& probes, Artifact& artifact, Start start) {
   if (probes.empty()) return {};
   // 265 and 330 are the errors for a private member, which is worth a look all the same.
   PassResult result = run_pass(
       unit_, {.flags = {"--fdevice-syntax-only", "-D__CK_NO_IMAGE", "--diag-suppress=265,330",
                         fmt::format("--pre-include={}/cukiln/detail/marks.h", header_folder)},
               .slots = probes.size() + 1,
-              .probes = [&] { return members_.after(probes, unit_); },
+              .probes = [&](std::size_t) { return members_.after(probes, unit_, start); },
               .plain_warnings = true});
   artifact.shapes.merge(members_.read(result.answers));
   return result;

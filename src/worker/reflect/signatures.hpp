@@ -1,14 +1,14 @@
 #pragma once
 
 #include "model/artifact.hpp"
+#include "worker/reflect/device_names.hpp"
 #include "worker/reflect/member_probe.hpp"
-#include "worker/source/scan.hpp"
 #include "worker/unit/pass.hpp"
 
 namespace cukiln::detail {
 
 /// Finds the C++ types of a unit's kernels and variables: in the compile itself for the names that
-/// a scan finds, and in further passes of the front end for the entries that this leaves.
+/// its outline has, and in further passes of the front end for the entries that this leaves.
 class Signatures {
 public:
   explicit Signatures(Unit& unit) : unit_(unit) {}
@@ -32,16 +32,18 @@ private:
     bool certain;
   };
 
+  [[nodiscard]] std::string instance_type(const std::string& instance) const;
   [[nodiscard]] std::vector<Spelling> spellings(const KernelRecord& kernel,
                                                 const Artifact& artifact) const;
   void take_answers(Artifact& artifact, const std::map<std::string, std::string>& answers,
                     bool all_asked) const;
   [[nodiscard]] bool in_doubt(const VariableRecord& variable) const;
   void ask_again(Artifact& artifact);
-  PassResult ask(const std::vector<std::string>& probes, Artifact& artifact);
+  void ask_for_unseen_members(Artifact& artifact);
+  PassResult ask(const std::vector<std::string>& probes, Artifact& artifact, Start start = Start::everywhere);
 
   Unit& unit_;
-  Scan scan_;
+  DeviceNames names_;
   MemberProbe members_;
   std::set<std::string> host_variables_;
 };

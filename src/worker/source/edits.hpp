@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <span>
 #include <string>
+#include <utility>
 
 namespace cukiln::detail {
 
@@ -52,6 +53,14 @@ private:
   static constexpr Token outside{Token::Kind::mark, ""};
   std::span<const Token> tokens_;
 };
+
+/// Calls `visit` with the words of each directive, from its name on.
+void for_each_directive(std::string_view text, auto visit) {
+  for (const Token& token : tokenise(text)) {
+    if (token.kind == Token::Kind::directive)
+      visit(TokenRun(tokenise(token.text.substr(1), false)));
+  }
+}
 
 /// Changes to a text, each of which names its place by a view into it.
 class Edits {

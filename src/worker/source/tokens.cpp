@@ -12,8 +12,7 @@ class Lexer {
 public:
   explicit Lexer(std::string_view source) : source_(source) {}
 
-  std::vector<Token> run(bool directives) {
-    std::vector<Token> tokens;
+  void run(bool directives, std::vector<Token>& tokens) {
     bool line_start = true;
     while (at_ < source_.size()) {
       if (peek() == '\n') line_start = true;
@@ -23,7 +22,6 @@ public:
       tokens.push_back({kind, source_.substr(start, at_ - start)});
       line_start = false;
     }
-    return tokens;
   }
 
 private:
@@ -124,7 +122,13 @@ private:
 }  // namespace
 
 std::vector<Token> tokenise(std::string_view source, bool directives) {
-  return Lexer(source).run(directives);
+  std::vector<Token> tokens;
+  Lexer(source).run(directives, tokens);
+  return tokens;
+}
+
+void append_tokens(std::string_view line, std::vector<Token>& tokens) {
+  Lexer(line).run(false, tokens);
 }
 
 }  // namespace cukiln::detail

@@ -18,5 +18,7 @@ struct Token {
 /// Splits C++ source, leaving out comments. It takes any bytes, in time linear in their number.
 /// Without `directives`, as for the inside of one, '#' is a mark like any other.
 std::vector<Token> tokenise(std::string_view source, bool directives = true);
+/// The same for a line that is no directive.
+void append_tokens(std::string_view line, std::vector<Token>& tokens);
 
 }  // namespace cukiln::detail

@@ -8,14 +8,6 @@ namespace {
 
 using TextsByPath = std::map<std::string_view, std::string_view>;
 
-/// Calls `visit` with the words of each directive, from its name on.
-void for_each_directive(std::string_view text, auto visit) {
-  for (const Token& token : tokenise(text)) {
-    if (token.kind == Token::Kind::directive)
-      visit(TokenRun(tokenise(token.text.substr(1), false)));
-  }
-}
-
 NameSet users_macros(const Unit& unit) {
   NameSet names;
   for (const std::string& flag : unit.job().settings.flags) {

@@ -27,10 +27,8 @@ std::string undefined(std::string_view symbol, const Skipper* skipper = nullptr)
   const std::string qualified = name.substr(0, name.find_first_of("<("));
   const std::string_view bare =
       std::string_view(qualified).substr(qualified.find_last_of(": ~") + 1);
-  if (const std::string place = skipper ? skipper->host_function(bare) : ""; !place.empty()) {
-    return fmt::format("{} is used by a kernel, but is host code: mark it __device__ at {}", name,
-                       SourcePath::with_names(place));
-  }
+  if (const std::string why = skipper ? skipper->why_bodiless(bare) : ""; !why.empty())
+    return fmt::format("{} is used by a kernel, but {}", name, SourcePath::with_names(why));
   const bool host_only = contains(symbol, "__ck_c") || symbol.starts_with("_ZSt") ||
                          symbol.starts_with("_ZNSt") || symbol.starts_with("_ZNKSt");
   return name + (host_only ? " is used by a kernel, but exists on the host only"
@@ -63,8 +61,16 @@ std::string remedy(const Unit& unit, std::string_view log) {
         "each of these must name one kernel, with its parameters if it is overloaded: {}",
         join(unit.job().instances(), "; "));
   }
-  if (errors.empty() || unit.skipper()) return {};
+  if (errors.empty()) return {};
   const Diagnostic* first = &errors.front().diagnostic;
+  if (is_about(first->text, Topic::needs_cxx20))
+    return "NVRTC has this only in C++20, where other lines of the file could mean something else. Give both the kernel and the host -std=c++20";
+  if (unit.skips_host_code()) {
+    return is_about(first->text, Topic::missing_file)
+               ? "add that header's folder to include_paths (-I). If only host code needs it, put the "
+                 "#include under #ifndef __CUDACC_RTC__"
+               : "";
+  }
   const std::string_view option = "set skip_host_code (--skip-host-code) to leave that out";
   const bool in_library = unit.origin_of(first->file) != Origin::user;
   if (in_library && unit.has_read("/cub/cub.cuh")) {
@@ -89,7 +95,7 @@ std::string remedy(const Unit& unit, std::string_view log) {
 }
 
 /// A pragma or attribute that nvcc passes on to g++ without a word, and that means nothing here.
-bool is_for_host_compiler(const Unit& unit, const LogEntry& entry) {
+bool is_for_host_compiler(const LogEntry& entry) {
   constexpr std::string_view pragmas_that_count =
       "error pop_macro poison push_macro redefine_extname scalar_storage_order";
   constexpr std::string_view idle_attributes =
@@ -100,7 +106,6 @@ bool is_for_host_compiler(const Unit& unit, const LogEntry& entry) {
   if (is_about(text, Topic::unknown_attribute))
     return is_among(replace_all(subject_of(text), "__", ""), idle_attributes);
   return is_about(text, Topic::unknown_pragma) &&
-         !unit.translator().facts().has_inline_macro_stack &&
          std::ranges::none_of(tokenise(shown_line(entry), false), [&](const Token& word) {
            return is_among(word.text, pragmas_that_count);
          });
@@ -110,7 +115,7 @@ bool is_for_host_compiler(const Unit& unit, const LogEntry& entry) {
 
 bool is_for_plain_nvrtc(const Unit& unit, std::string_view log) {
   const std::vector<LogEntry> errors = errors_in(log);
-  if (!unit.job().settings.has(&CompileOptions::nvcc_defaults) || unit.skipper() ||
+  if (!unit.job().settings.has(&CompileOptions::nvcc_defaults) || unit.skips_host_code() ||
       unit.job().shares() || errors.empty() || errors.front().diagnostic.file.empty() ||
       errors.front().lines.starts_with("ptxas"))
     return false;
@@ -160,9 +165,8 @@ std::string without_noise(const Unit& unit, std::string_view log, const Artifact
     const bool stand_in = entry.diagnostic.file.starts_with(header_folder) ||
                           (is_about(text, Topic::macro_redefined) && contains(text, header_folder));
     const bool in_library = unit.is_library(entry.diagnostic.file);
-    const bool is_idle = idle_kernel || stand_in || in_library || is_for_host_compiler(unit, entry);
-    if (entry.diagnostic.severity == Severity::error || !is_idle ||
-        warns_of_difference(entry.diagnostic))
+    const bool is_idle = idle_kernel || stand_in || in_library || is_for_host_compiler(entry);
+    if (entry.diagnostic.severity == Severity::error || !is_idle)
       kept.append(entry.lines).append("\n");
   }
   return kept;

@@ -19,6 +19,14 @@ bool blames_user(std::string_view log) {
   return !std::ranges::all_of(errors_in(log), is_about_probes);
 }
 
+/// NVRTC would prefer its own overloads to a template `pow(T, int)`.
+bool has_own_generic_pow(const Outline& outline) {
+  return std::ranges::any_of(outline.all(), [&](const Declaration& one) {
+    return one.has(trait::is_template) && outline.text()[one.name()] == "pow" &&
+           !outline.is_member(one) && outline.text().origin_of(one.begin) == Origin::user;
+  });
+}
+
 class Tries {
 public:
   Tries(Unit& unit, const Pass& pass) : unit_(unit), pass_(pass) {}
@@ -26,14 +34,10 @@ public:
   PassResult run() {
     // The first that changes something has the next try. The cheapest to rule out come first.
     // None may change what the user's own lines mean, so an error in them stays an error.
-    static constexpr std::array remedies{&Tries::keep_apart,
-                                         &Tries::drop_failed_probes,
-                                         &Tries::leave_out_ending,
-                                         &Tries::read_again,
-                                         &Tries::supply,
-                                         &Tries::skip_more_host_code,
-                                         &Tries::go_on,
-                                         &Tries::withhold};
+    static constexpr std::array remedies{&Tries::keep_apart, &Tries::read_again, &Tries::start_editing,
+                                         &Tries::drop_failed_probes, &Tries::leave_out_ending,
+                                         &Tries::supply, &Tries::correct, &Tries::borrow_cxx20, &Tries::withhold,
+                                         &Tries::skip_more_host_code};
     do compile();
     while (std::ranges::any_of(remedies, [&](auto remedy) { return (this->*remedy)(); }));
     if (best_.value().output.ok) unit_.settle();
@@ -42,23 +46,32 @@ public:
 
 private:
   void compile() {
-    if (Skipper* skipper = unit_.skipper()) skipper->aim(unit_.is_settled() ? "" : output_.log);
+    if (std::optional<NvrtcOutput> failure = unit_.preprocess()) {
+      output_ = std::move(*failure);
+      return;
+    }
     std::vector<std::string> flags = unit_.flags();
     std::erase_if(flags, [&](const std::string& flag) {
-      return pass_.plain_warnings && (flag.starts_with("--diag-") || flag == "--disable-warnings");
+      return (pass_.plain_warnings && flag.starts_with("--diag-")) ||
+             (pass_.is_optimised && (flag == "--device-debug" || flag.starts_with("--dopt") || flag.starts_with("--Ofast-compile")));
     });
     flags.insert(flags.end(), pass_.flags.begin(), pass_.flags.end());
     if (with_ending_) {
       output_ = unit_.compile(flags, {}, {});
       return;
     }
-    const auto instances = unit_.job().instances();
+    const auto choose_probes = [&](std::size_t room) {
+      if (!probes_) probes_ = pass_.probes ? pass_.probes(room) : std::vector<std::string>();
+    };
+    if (unit_.edited()) choose_probes(none);
+    slots_ = unit_.edited() ? probes_.value().size() : pass_.slots;
     std::vector<std::string> names;
-    std::ranges::transform(instances, std::back_inserter(names), kernel_expression);
-    for (std::size_t i = 0; i < pass_.slots; ++i) names.push_back(slot_expression(i));
+    for (const std::string& instance : unit_.job().instances())
+      names.push_back(unit_.spelled(kernel_expression(instance)));
+    for (std::size_t i = 0; i < slots_; ++i) names.push_back(slot_expression(i));
     output_ = unit_.compile(flags, names, [&] {
-      if (!probes_) probes_ = pass_.probes ? pass_.probes() : std::vector<std::string>();
-      probes_->resize(pass_.slots);
+      choose_probes(slots_);
+      probes_->resize(slots_);
       return fill_slots(*probes_);
     });
   }
@@ -108,40 +121,53 @@ private:
 
   /// What a compile has read can change the text of any file, and so make its errors void.
   bool read_again() {
-    Skipper* skipper = unit_.skipper();
-    return !unit_.is_settled() &&
-           start_over((skipper && skipper->analyse_news()) || unit_.translator().refresh());
+    return !unit_.is_settled() && !with_ending_ && start_over(unit_.translator().refresh());
+  }
+
+  bool start_editing() {
+    Dialect edited = unit_.translator().dialect();
+    if (unit_.is_settled() || with_ending_ || std::exchange(edited.is_edited, true)) return false;
+    const std::vector<LogEntry> errors = errors_in(output_.log);
+    const auto can_be_corrected = [](const LogEntry& error) {
+      constexpr std::array topics{Topic::alignment_too_low, Topic::idle_restrict, Topic::nvrtc_pow,
+                                  Topic::static_overload};
+      return std::ranges::any_of(topics, std::bind_front(is_about, error.diagnostic.text));
+    };
+    // At that many the compiler stops, and so has not shown all of the text.
+    constexpr std::size_t error_limit = 100;
+    const bool may_help = unit_.wants_editing() ||
+                          (edited.nvcc_defaults && (errors.size() >= error_limit || std::ranges::any_of(errors, can_be_corrected)));
+    return may_help && use(edited);
   }
 
   bool supply() {
-    const Translator& now = unit_.translator();
-    Dialect more = now.dialect().supplying(output_.log, now.facts());
-    // No skipping mends a macro where a name must stand, and to withhold it later undoes them all.
-    for (const LogEntry& error : errors_in(unit_.skipper() ? std::string_view(output_.log) : "")) {
-      if (!is_about(error.diagnostic.text, Topic::missing_name)) break;
-      more = more.withholding(error.lines, now.tested_macros());
-    }
-    if (unit_.is_settled() || more == now.dialect()) return false;
-    // What is left out stays so: its errors asked for nothing, or this would have come first.
-    unit_.translator().use(more);
-    return start_over(true);
+    if (unit_.is_settled()) return false;
+    Dialect more = unit_.translator().dialect().supplying(output_.log);
+    if (more.nvcc_defaults && (output_.ok || unit_.edited()) && has_own_generic_pow(unit_.outline()))
+      more.supplied.emplace("cukiln/detail/own_pow.h");
+    return use(more);
+  }
+
+  bool correct() { return !unit_.is_settled() && unit_.edited() && unit_.edited()->correct(); }
+
+  /// g++ takes some of C++20 in earlier standards too.
+  bool borrow_cxx20() {
+    Dialect newer = unit_.translator().dialect();
+    const auto asks = [](const LogEntry& error) { return is_about(error.diagnostic.text, Topic::needs_cxx20); };
+    if (unit_.is_settled() || !newer.nvcc_defaults || std::exchange(newer.compiled_as, 20) >= 20) return false;
+    return std::ranges::any_of(errors_in(output_.log), asks) && means_the_same_in_cxx20(unit_.outline()) && use(newer);
   }
 
   bool skip_more_host_code() {
-    Skipper* skipper = unit_.skipper();
-    return skipper && !unit_.is_settled() && start_over(skipper->revise(output_.ok, output_.log));
-  }
-
-  /// The last try was cut short, and has no more to tell.
-  bool go_on() {
-    if (!unit_.skipper() || !unit_.skipper()->has_stopped()) return false;
-    output_ = {};
-    return true;
+    if (unit_.is_settled() || output_.ok) return false;
+    if (unit_.edited()) return start_over(unit_.edited()->mend());
+    const std::vector<LogEntry> errors = errors_in(output_.log);
+    return !errors.empty() && unit_.leave_out_library(errors.front());
   }
 
   /// From here on a try may be the last that is of any use, so this keeps the result.
   bool withhold() {
-    if (unit_.is_settled() || output_.ok || !best_ ||
+    if (unit_.is_settled() || output_.ok || !best_ || unit_.skipper() ||
         // Of two failures, the one with fewer errors is likelier to show the user's own mistake.
         (!best_->output.ok && errors_in(output_.log).size() < errors_in(best_->output.log).size()))
       best_ = finish();
@@ -152,9 +178,7 @@ private:
 
   bool use(const Dialect& dialect) {
     const bool changes = dialect != unit_.translator().dialect();
-    if (changes) unit_.translator().use(dialect);
-    // What had to go in one dialect may compile in another.
-    if (changes && unit_.skipper()) unit_.skipper()->forget_errors();
+    if (changes) unit_.use(dialect);
     return start_over(changes);
   }
 
@@ -171,7 +195,7 @@ private:
       if (said.file.ends_with(slots_header) && probes_ && slot < probes_->size())
         result.remarks[(*probes_)[slot]] += said.text;
     }
-    for (std::size_t i = 0; output.ok && i < pass_.slots; ++i)
+    for (std::size_t i = 0; output.ok && i < slots_; ++i)
       result.answers[probes_.value()[i]] = output.lowered[unit_.job().instances().size() + i];
     result.answers.erase("");
     if (output.ok || blames_user(output.log)) output.log = users_log(output);
@@ -181,14 +205,13 @@ private:
 
   /// With no word of probes, and a Source under its own names.
   [[nodiscard]] std::string users_log(const NvrtcOutput& output) const {
-    const Skipper* skipper = unit_.skipper();
+    const bool is_quiet = std::ranges::count(unit_.job().settings.flags, "--disable-warnings") != 0;
     std::string kept;
     for (const LogEntry& entry : parse_log(output.log)) {
-      if (!is_about_probes(entry) && (warns_of_difference(entry.diagnostic) || !skipper ||
-                                      !skipper->is_noise(entry.diagnostic)))
+      if (!is_about_probes(entry) && (!is_quiet || entry.diagnostic.severity != Severity::warning))
         kept.append(entry.lines).append("\n");
     }
-    if (skipper && !output.ok) kept += skipper->notes(output.log);
+    if (!output.ok) kept += unit_.left_out().notes();
     return Rewriter::with_own_names(SourcePath::with_names(kept));
   }
 
@@ -197,6 +220,7 @@ private:
   /// Of the latest try.
   NvrtcOutput output_;
   std::optional<std::vector<std::string>> probes_;
+  std::size_t slots_ = 0;
   /// Set aside during a try without the ending.
   std::optional<NvrtcOutput> with_ending_;
   std::optional<PassResult> best_;

@@ -8,12 +8,14 @@ namespace cukiln::detail {
 
 struct Pass {
   std::vector<std::string> flags{};
-  /// The most probes that may be asked.
+  /// The most probes that may be asked, unless the source is edited and so is read first.
   std::size_t slots = 0;
-  /// Called once the user's files have been read.
-  std::function<std::vector<std::string>()> probes{};
+  /// Called once the user's files have been read, with the number that there is room for.
+  std::function<std::vector<std::string>(std::size_t room)> probes{};
   /// Leave out the flags that silence warnings or change their severity.
   bool plain_warnings = false;
+  /// Leave out those that keep the optimiser from its work.
+  bool is_optimised = false;
 };
 
 struct PassResult {

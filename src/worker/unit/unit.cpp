@@ -2,19 +2,45 @@
 
 #include "model/call.hpp"
 #include "model/diagnostics.hpp"
+#include "support/archive.hpp"
 #include "support/text.hpp"
 #include "worker/compiler/messages.hpp"
+#include "worker/compiler/preprocessor.hpp"
+#include "worker/dialect/literals.hpp"
 #include "worker/dialect/stand_ins.hpp"
 #include "worker/files/adapt.hpp"
-#include "worker/instance/statics.hpp"
 
 #include <algorithm>
 
 namespace cukiln::detail {
+namespace {
 
-Unit::Unit(const Nvrtc& nvrtc, const Job& job)
+[[noreturn]] void throw_unsupported(const Job& job) {
+  throw SetupError(job.toolchain.nvrtc +
+                   " reads headers in a way that cukiln cannot follow, so nothing from it could "
+                   "be cached safely. Use another NVRTC, or a newer cukiln");
+}
+
+/// A warning that the code means something else under nvcc becomes an error.
+void refuse_differences(NvrtcOutput& output, const Preprocessed::OriginOf& origin_of) {
+  Edits edits(output.log);
+  for (const auto& [said, lines] : parse_log(output.log)) {
+    const auto label = lines.find("): warning");
+    // The toolkit's own calls are meant for NVRTC's overloads.
+    if (said.severity != Severity::warning || label == std::string_view::npos || !warns_of_difference(said) ||
+        (is_about(said.text, Topic::nvrtc_pow) && origin_of(said.file) >= Origin::toolkit))
+      continue;
+    edits.replace(lines.substr(label + 3, lines.find(':', label + 3) - label - 3), "error");
+  }
+  if (edits.count() != 0) output = {.log = edits.apply()};
+}
+
+}  // namespace
+
+Unit::Unit(const Nvrtc& nvrtc, const Job& job, Memo* memo)
     : nvrtc_(nvrtc),
       job_(job),
+      memo_(memo),
       path_(job.main.path()),
       target_(nvrtc.choose_target(job.arch, job.arch_of_device)),
       origins_(job, [this](const std::string& path) { return tracked_.look(path).has_value(); }),
@@ -23,17 +49,12 @@ Unit::Unit(const Nvrtc& nvrtc, const Job& job)
       tracked_([this](std::string_view path) { return virtual_file(path); },
                std::bind_front(&Unit::adapt, this)) {
   tracked_.preset(path_, job.source);
-  tracked_.set_filter([this](const std::string& path, std::string_view text) {
-    return translate(path, skipper_ ? skipper_->serve(path, text) : text);
-  });
+  tracked_.set_filter(std::bind_front(&Unit::translate, this));
   for (const auto& [name, text] : job.memory_files) {
     const std::string path = SourcePath::in_memory(name).path();
     memory_files_[path] = with_patches('/' + name, as_text(name, text));
   }
   if (is_call(job.expression())) caller_ = std::make_unique<Caller>(job.expression());
-  if (!job.settings.has(&CompileOptions::skip_host_code)) return;
-  skipper_ = make_skipper();
-  skipper_->start(path_, source_);
 }
 
 std::string Unit::adapt(const std::string& path, std::string bytes) const {
@@ -43,38 +64,15 @@ std::string Unit::adapt(const std::string& path, std::string bytes) const {
 std::string_view Unit::translate(const std::string& path, std::string_view text) {
   const Origin origin = origin_of(path);
   if (origin == Origin::stand_in) return text;
-  if (origin == Origin::toolkit) return translator_.serve_toolkit(path, below_root(path), text);
-  text = translator_.serve(path, text, origin == Origin::installed);
-  std::optional<std::string> edited = edit(path, text);
-  if (!edited) return text;
+  if (origin != Origin::user && skips_host_code()) text = left_out_.stand_in(path, text).value_or(text);
+  text = origin == Origin::toolkit ? translator_.serve_toolkit(path, below_root(path), text)
+                                   : translator_.serve(path, text, origin == Origin::installed);
+  std::optional<std::string> plain =
+      translator_.dialect().is_edited ? without_long_raw_strings(text) : std::nullopt;
+  if (!plain) return text;
   // The compiler may still be reading it.
-  if (edited_[path] != *edited) edited_[path] = std::move(*edited);
-  return edited_[path];
-}
-
-/// What a call or a late instance needs of a file, if anything.
-std::optional<std::string> Unit::edit(const std::string& path, std::string_view text) const {
-  const Origin origin = origin_of(path);
-  if (caller_ && origin != Origin::toolkit && origin != Origin::stand_in &&
-      (contains(text, caller_->name()) || (origin == Origin::user && contains(text, "__"))))
-    return caller_->edit(path, text);
-  if (job_.shares() && origin == Origin::user && contains(text, "static"))
-    return with_statics_kept(text);
-  return std::nullopt;
-}
-
-bool Unit::edits_any(const std::vector<TrackedFiles::File>& files) const {
-  return std::ranges::any_of(files, [&](const TrackedFiles::File& file) {
-    return !file.text.empty() &&
-           edit(file.observation.path, file.text).value_or(file.text) != file.text;
-  });
-}
-
-std::unique_ptr<Skipper> Unit::make_skipper() const {
-  std::vector<std::string> expressions(job_.instances().begin(), job_.instances().end());
-  expressions.emplace_back(job_.expression());
-  return std::make_unique<Skipper>(std::bind_front(&Unit::origin_of, this), job_.settings.flags,
-                                   expressions);
+  if (respelled_[path] != *plain) respelled_[path] = std::move(*plain);
+  return respelled_[path];
 }
 
 bool Unit::is_host_code(const Diagnostic& error) const {
@@ -83,14 +81,30 @@ bool Unit::is_host_code(const Diagnostic& error) const {
       (is_about(error.text, Topic::missing_file) &&
        (system_header(subject) || subject.starts_with("bits/"))))
     return true;
-  const auto trial = make_skipper();
-  trial->start(path_, source_);
-  for (const auto& [path, text] : memory_files_) trial->serve(path, text);
-  for (const auto& [path, file] : tracked_.files()) trial->serve(path, file.text);
-  trial->analyse_news();
-  Diagnostic in_memory = error;
-  in_memory.file = SourcePath::in_memory(error.file).path();
-  return trial->is_skipped(error) || trial->is_skipped(in_memory);
+  const Outline* outline = edited_ ? &edited_->outline() : outline_ ? &*outline_ : nullptr;
+  if (!outline) return false;
+  const Skipper trial(*outline, {.expressions = expressions()});
+  const std::string in_memory = SourcePath::in_memory(error.file).path();
+  const auto& lines = outline->text().lines();
+  for (std::size_t i = 0; i < lines.size(); ++i) {
+    const auto& [begin, file, number] = lines[i];
+    if (number != static_cast<std::size_t>(error.line) || (file->path != error.file && file->path != in_memory))
+      continue;
+    for (std::size_t at = begin; at < (i + 1 < lines.size() ? lines[i + 1].begin : outline->text().size()); ++at) {
+      if (trial.is_skipped(at)) return true;
+    }
+  }
+  return false;
+}
+
+std::string_view Unit::written_line(const std::string& path, std::size_t line) const {
+  std::string_view text = path == path_ ? std::string_view(source_) : "";
+  if (memory_files_.contains(path)) text = memory_files_.at(path);
+  if (text.empty() && tracked_.files().contains(path)) text = tracked_.files().at(path).text;
+  // After such a directive, a line's number does not tell where it is.
+  if (contains(text, "#line") || contains(text, "\n# 1") || text.starts_with("# ")) return {};
+  for (; line > 1 && !text.empty(); --line) text.remove_prefix(std::min(text.find('\n'), text.size() - 1) + 1);
+  return text.substr(0, text.find_first_of("\r\n"));
 }
 
 std::optional<std::string_view> Unit::virtual_file(std::string_view path) {
@@ -98,11 +112,25 @@ std::optional<std::string_view> Unit::virtual_file(std::string_view path) {
     return found->second;
   }
   if (path == path_) return source_;
-  if (path.starts_with(end_of_library)) return "\n";
   if (path != fmt::format("{}/{}", header_folder, slots_header))
     return translator_.virtual_file(path);
-  if (!slots_ && make_slots_) slots_ = translator_.respell(make_slots_());
+  // There is no use in going on with a compile that is to be made again.
+  if (!slots_ && make_slots_) slots_ = wants_editing() ? "#error\n" : translator_.respell(make_slots_());
   return slots_;
+}
+
+std::vector<std::string> Unit::flags_for_edited() const {
+  std::vector<std::string> flags = translator_.flags();
+  std::erase_if(flags, [](const std::string& flag) {
+    return flag.starts_with("-D") || flag.starts_with("-U") || flag.starts_with("--pre-include");
+  });
+  flags.insert(flags.end(), {fmt::format("-I{}", header_folder), "--gpu-architecture=" + target_});
+  if (job_.settings.relocatable) flags.emplace_back("--relocatable-device-code=true");
+  if (!skipper()) return flags;
+  // 114 is for a static function that has lost its body. If a kernel calls one, it does not link.
+  flags.insert(flags.end(), {"--diag-suppress=114", "-Xcudafe=--error_limit=1000"});
+  if (!translator_.dialect().nvcc_defaults) flags.emplace_back("--device-as-default-execution-space");
+  return flags;
 }
 
 std::vector<std::string> Unit::flags() const {
@@ -110,73 +138,201 @@ std::vector<std::string> Unit::flags() const {
   const auto search = [&](std::string_view folder) {
     flags.push_back(fmt::format("-I{}", folder));
   };
+  if (edited_) return flags_for_edited();
   if (job_.main.is_in_memory()) search(SourcePath::in_memory("").path());
   std::ranges::for_each(job_.include_dirs, search);
   // Before the toolkit's, which may be /usr/include and hold the host's C library.
   search(header_folder);
   std::ranges::for_each(job_.toolchain.include_dirs, search);
-  if (job_.settings.has(&CompileOptions::nvcc_defaults))
+  if (job_.settings.has(&CompileOptions::nvcc_defaults)) {
+    std::ranges::for_each(job_.toolchain.environment_dirs, search);
     std::ranges::for_each(system_folders, search);
-  if (skipper_) {
-    flags.push_back(fmt::format("--pre-include={}/cukiln/detail/skip.h", header_folder));
-    std::ranges::move(skipper_->flags(), std::back_inserter(flags));
-    if (!job_.settings.has(&CompileOptions::nvcc_defaults))
-      flags.emplace_back("--device-as-default-execution-space");
   }
+  if (skips_host_code())
+    flags.push_back(fmt::format("--pre-include={}/cukiln/detail/skip.h", header_folder));
   if (job_.settings.relocatable) flags.emplace_back("--relocatable-device-code=true");
   flags.push_back("--gpu-architecture=" + target_);
   std::ranges::move(translator_.flags(), std::back_inserter(flags));
+  if (!translator_.dialect().is_edited) flags.insert(flags.end(), {preprocess_flag, also_compile_flag});
   if (!precompiled_.empty() && !settled_ && translator_.is_unchanged())
     flags.insert(flags.end(), {precompiled_, "--pch-messages=false"});
   return flags;
 }
 
+void Unit::use(Dialect dialect) {
+  // What failed may read otherwise now.
+  if (dialect.renamed != translator_.dialect().renamed || dialect.set_aside != translator_.dialect().set_aside)
+    left_out_ = {};
+  translator_.use(std::move(dialect));
+  edited_.reset();
+  outline_.reset();
+}
+
+std::vector<std::string> Unit::expressions() const {
+  std::vector<std::string> all;
+  std::ranges::transform(job_.instances(), std::back_inserter(all), kernel_expression);
+  if (!job_.expression().empty()) all.emplace_back(caller_ ? caller_->callee() : job_.expression());
+  return all;
+}
+
+std::string Unit::spelled(const std::string& expression) const {
+  const std::vector<std::string> all = expressions();
+  const auto line = static_cast<std::size_t>(std::ranges::find(all, expression) - all.begin()) + 1;
+  if (!edited_ || !edited_->outline().text().expressions().contains(line)) return expression;
+  return edited_->outline().text().expressions().at(line);
+}
+
+Editing Unit::editing() const {
+  const Dialect& dialect = translator_.dialect();
+  return {.standard = dialect.nvcc_defaults ? dialect.compiled_as : 0,
+          .keeps_statics = job_.shares(),
+          .caller = caller_.get(),
+          .is_written = [this](std::string_view part) {
+            return std::ranges::any_of(user_texts(), [&](auto text) { return contains(text, part); });
+          }};
+}
+
+NvrtcOutput Unit::run(const std::string& text, const std::vector<std::string>& flags,
+                      const std::vector<std::string>& names) {
+  const TrackedFiles::Watch watch(tracked_);
+  capture_preprocessed();
+  NvrtcOutput output = nvrtc_.compile(path_, text, flags, names);
+  if (!tracked_.refusal().empty()) throw CompileError(tracked_.refusal());
+  return output;
+}
+
+bool Unit::leave_out_library(const LogEntry& error) {
+  const std::vector<std::string> failed = std::exchange(failed_headers_, {});
+  if (!skips_host_code() || failed.empty() || !is_library(failed.front()) ||
+      origin_of(error.diagnostic.file) == Origin::user)
+    return false;
+  LeftOutHeaders::Texts texts;
+  for (const std::string& path : failed) {
+    if (is_library(path) && tracked_.files().contains(path)) texts.push_back(tracked_.files().at(path).text);
+  }
+  const Diagnostic& said = error.diagnostic;
+  return left_out_.leave_out(failed.front(), fmt::format("{}({}): {}", said.file, said.line, said.text),
+                             texts, user_texts(Libraries::left_out));
+}
+
+std::optional<NvrtcOutput> Unit::preprocess() {
+  while (translator_.dialect().is_edited && !edited_) {
+    std::string text(translate(path_, source_));
+    if (caller_) text += translator_.respell(caller_->ending());
+    text += fmt::format("\n\n#line 1 \"{}\"\n", expression_file);
+    for (const std::string& expression : expressions())
+      text += translator_.respell(replace_all(expression, "\n", " ")) + '\n';
+    std::vector<std::string> opened;
+    tracked_.listen([&](const std::string& path, std::string_view read) {
+      if (!read.empty()) opened.push_back(path);
+    });
+    std::vector<std::string> all = flags();
+    // The first error is then the place to which the text has come.
+    all.insert(all.end(), {preprocess_flag, "-Xcudafe=--error_limit=1"});
+    make_slots_ = nullptr;
+    NvrtcOutput output = run(text, all, {});
+    tracked_.listen({});
+    if (translator_.refresh()) continue;
+    auto outline = std::make_unique<Outline>(captured_text(), std::bind_front(&Unit::origin_of, this));
+    failed_headers_.clear();
+    if (!errors_in(output.log).empty()) {
+      if (const Preprocessed::File* top = outline->text().open_library()) {
+        const std::string first = std::filesystem::path(top->path).lexically_normal();
+        failed_headers_.assign(std::ranges::find(opened, first), opened.end());
+        failed_headers_.insert(failed_headers_.begin(), top->path);
+      }
+      return output;
+    }
+    if (outline->text().size() == 0 && !contains(captured_text(), "#line")) throw_unsupported(job_);
+    Editing wanted = editing();
+    if (skips_host_code() || caller_) {
+      Purpose& purpose = wanted.purpose.emplace(
+          Purpose{.makes_image = job_.expression().empty(),
+                  .entry = call_entry,
+                  .is_relocatable = job_.settings.relocatable,
+                  .has_no_host_code = !skips_host_code()});
+      for (const auto& line : outline->text().expressions()) purpose.expressions.push_back(line.second);
+    }
+    std::string warnings;
+    for (const LogEntry& entry : parse_log(output.log)) warnings.append(entry.lines) += '\n';
+    edited_ = std::make_unique<EditedSource>(std::move(outline), warnings, std::move(wanted));
+  }
+  return std::nullopt;
+}
+
+std::string Unit::preprocessed() const {
+  const std::string_view text = captured_text();
+  // With a precompiled header the compiler starts twice on the main file, and shows only the rest.
+  const auto restart = text.find(text.substr(0, text.find('\n') + 1), 1);
+  const bool is_rest = !precompiled_.empty() && !contains(text.substr(0, 8192), "__nv_nvrtc_builtin_header.h");
+  return is_rest ? std::string(precompiled_text_).append(text.substr(std::min(restart, text.size())))
+                 : std::string(text);
+}
+
+const Outline& Unit::outline() {
+  if (edited_) return edited_->outline();
+  if (!outline_) {
+    outline_.emplace(preprocessed(), std::bind_front(&Unit::origin_of, this),
+                     Preprocessed::Extent::without_toolkit);
+  }
+  return *outline_;
+}
+
+bool Unit::compiles(const Declaration& one) const {
+  return !skipper() || skipper()->fate_of(one) < Fate::hidden;
+}
+
+bool Unit::wants_editing() {
+  return !settled_ && !translator_.dialect().is_edited && needs_editing(outline(), editing());
+}
+
+NvrtcOutput Unit::compile_edited(const std::string& ending, const std::vector<std::string>& flags,
+                                 const std::vector<std::string>& names) {
+  const Rendering& rendering = edited_->rendering();
+  const std::string preamble = edited_->preamble();
+  const auto compile = [&] { return run(preamble + rendering.text + ending, flags, names); };
+  if (!memo_ || !skips_host_code()) return compile();
+  if (make_slots_) slots_ = translator_.respell(make_slots_());
+  const bool has_lines = std::ranges::any_of(flags, [](const std::string& flag) {
+    return flag == "--generate-line-info" || flag == "--device-debug";
+  });
+  return memo_->run(hash_of(job_.toolchain.identity, path_, flags, names, preamble, ending, slots_.value_or("")),
+                    rendering, has_lines, compile);
+}
+
 NvrtcOutput Unit::compile(const std::vector<std::string>& flags, std::vector<std::string> names,
                           const std::function<std::string()>& slots) {
-  std::string text(translate(path_, skipper_ ? skipper_->start(path_, source_) : source_));
-  if (caller_) text += translator_.respell(caller_->ending());
-  if (slots) {
-    text += fmt::format("\n\n#include \"{}/cukiln/detail/probes.cuh\"\n#include <{}>\n",
-                        header_folder, slots_header);
-  }
+  const std::string ending =
+      slots ? fmt::format("\n\n#include \"{}/cukiln/detail/probes.cuh\"\n#include <{}>\n",
+                          header_folder, slots_header)
+            : "";
   make_slots_ = slots;
   slots_.reset();
+  if (!settled_) outline_.reset();
   for (std::string& name : names) name = translator_.respell(name);
-  const TrackedFiles::Watch watch(tracked_);
-  NvrtcOutput output =
-      !precompiled_.empty() && std::ranges::count(flags, precompiled_) != 0
-          ? nvrtc_.compile(path_, deferred_.restored(text, precompiled_lines_, flags),
-                           deferred_.trapped(flags), names)
-          : nvrtc_.compile(path_, text, flags, names);
-  if (!tracked_.refusal().empty()) throw CompileError(tracked_.refusal());
-  if (output.ok && slots && !slots_) {
-    throw SetupError(job_.toolchain.nvrtc +
-                     " reads headers in a way that cukiln cannot follow, so nothing from it could "
-                     "be cached safely. Use another NVRTC, or a newer cukiln");
+  NvrtcOutput output;
+  if (edited_) {
+    output.log = edited_->refusals();
+    if (output.log.empty()) output = compile_edited(ending, flags, names);
+  } else if (const std::string text = std::string(translate(path_, source_)) + ending;
+             !precompiled_.empty() && std::ranges::count(flags, precompiled_) != 0) {
+    output = run(deferred_.restored(text, precompiled_lines_, flags), deferred_.trapped(flags), names);
+  } else {
+    output = run(text, flags, names);
   }
+  if (output.ok && slots && !slots_) throw_unsupported(job_);
+  refuse_differences(output, std::bind_front(&Unit::origin_of, this));
+  if (edited_) output.log = edited_->take_log(std::move(output.log), std::bind_front(&Unit::written_line, this));
   return output;
 }
 
 std::vector<std::string_view> Unit::user_texts(Libraries libraries) const {
-  std::vector<std::string_view> texts;
-  const auto add = [&](const std::string& path, std::string_view text) {
-    texts.push_back(skipper_ && skipper_->texts().contains(path) ? skipper_->texts().at(path)
-                                                                 : text);
-  };
-  add(path_, source_);
-  for (const auto& [path, text] : memory_files_) add(path, text);
+  std::vector<std::string_view> texts{source_};
+  for (const auto& file : memory_files_) texts.push_back(file.second);
   for (const auto& [path, file] : tracked_.files()) {
     if (!file.text.empty() && origin_of(path) != Origin::toolkit &&
         (libraries == Libraries::included || origin_of(path) == Origin::user))
-      add(path, file.text);
-  }
-  return texts;
-}
-
-std::vector<std::string_view> Unit::library_texts() const {
-  std::vector<std::string_view> texts;
-  for (const auto& [path, file] : tracked_.files()) {
-    if (!file.text.empty() && is_library(path)) texts.push_back(file.text);
+      texts.push_back(file.text);
   }
   return texts;
 }
@@ -202,7 +358,7 @@ std::vector<TrackedFiles::File> Unit::files() const {
 }
 
 void Unit::use_precompiled(std::string flag, std::string_view prefix,
-                           const std::vector<TrackedFiles::File>& files, DeferredMacros deferred) {
+                           const std::vector<TrackedFiles::File>& files, DeferredMacros deferred, std::string_view preprocessed) {
   tracked_.inherit(files);
   // As they were when it was made, so that it shows if the rest of the source changes them.
   translate(path_, prefix);
@@ -210,6 +366,7 @@ void Unit::use_precompiled(std::string flag, std::string_view prefix,
     if (seen.seen == Seen::read) translate(seen.path, text);
   }
   precompiled_ = std::move(flag);
+  precompiled_text_ = preprocessed;
   precompiled_lines_ = 1 + static_cast<std::size_t>(std::ranges::count(prefix, '\n'));
   deferred_ = std::move(deferred);
 }

@@ -8,8 +8,23 @@
 #define __builtin_nan(__payload) __builtin_bit_cast(double, 0x7ff8000000000000LL)
 #define __builtin_nansf(__payload) __builtin_bit_cast(float, 0x7f800001)
 #define __builtin_nans(__payload) __builtin_bit_cast(double, 0x7ff0000000000001LL)
+// NVRTC has no counter. This one does for making a name, and a use of its value is an error.
+#define __ck_host__COUNTER__ __ck_counter(__LINE__)
+#define __ck_counter(__line) __ck_counter_of(__line)
+#define __ck_counter_of(__line) __COUNTER__is_not_in_NVRTC_##__line
 typedef long __clock_t;
 #define __builtin_offsetof(__type, ...) ((::size_t)__INTADDR__(&((__type*)0)->__VA_ARGS__))
+
+#ifdef __CK_VA_LIST_SIZE
+// NVRTC's va_list is a pointer, and its macros are there without their header.
+struct __ck_va_tag { char* __at; char __rest[__CK_VA_LIST_SIZE - sizeof(char*)]; };
+typedef __ck_va_tag __ck_va_list[1];
+#define va_list __ck_va_list
+#undef va_start
+#undef va_end
+#undef va_arg
+#undef va_copy
+#endif
 
 template <class _T> using __ck_type = _T;
 template <class _T> struct __ck_object { typedef _T __type; };
@@ -31,7 +46,7 @@ template <class _E> struct __ck_underlying<_E, char> : __ck_sign<_E, char, unsig
 #define __underlying_type(...) typename ::__ck_underlying<__VA_ARGS__>::__type
 
 // Gives alignas(N) for what expands to __attribute__((aligned(N))), and leaves all else as it is.
-#define __ck_alignas(__site, ...) __ck_expanded(__VA_ARGS__)
+#define __ck_alignas(...) __ck_expanded(__VA_ARGS__)
 #define __ck_expanded(...) __ck_choose(__ck_is##__VA_ARGS__, __VA_ARGS__, )
 #define __ck_choose(...) __ck_second(__VA_ARGS__)
 #define __ck_second(__first, __second, ...) __second
@@ -39,9 +54,6 @@ template <class _E> struct __ck_underlying<_E, char> : __ck_sign<_E, char, unsig
 #define __ck_named(...) __ck_is_##__VA_ARGS__
 #define __ck_is_aligned(__n) , alignas(__n)
 #define __ck_is___aligned__(__n) , alignas(__n)
-
-[[deprecated("the bit-fields and aligned members below may lie elsewhere than under nvcc: use __attribute__((packed))")]]
-__host__ __device__ constexpr bool __ck_packing() { return true; }
 
 // NVRTC's __func__ has the scope in it.
 __host__ __device__ constexpr const char* __ck_bare(const char* __name, const char* __at) {

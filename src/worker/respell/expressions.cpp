@@ -1,0 +1,78 @@
+#include "support/text.hpp"
+#include "worker/respell/respell.hpp"
+
+namespace cukiln::detail {
+namespace {
+
+/// Only as far as it takes to find the last of several.
+std::size_t past_statement(const Outline& outline, std::size_t at) {
+  const Preprocessed& text = outline.text();
+  while (is_among(text[at].text, "if for while switch do else constexpr") && text.is_name(at))
+    at = text[at + 1] == "(" && text[at] != "do" && text[at] != "else" ? text.after(at + 1) : at + 1;
+  return text[at] == "{" ? text.after(at) : outline.grammar().until(at, "") + 1;
+}
+
+/// `({ a; b; })` becomes `([&] { a; return b; }())`. A jump out of it then fails to compile.
+void respell_statements(const Outline& outline, std::size_t brace, Draft& draft) {
+  const Preprocessed& text = outline.text();
+  const std::size_t close = text.after(brace) - 1;
+  std::size_t last = brace + 1;
+  std::size_t at = last;
+  while (at < close && text[at] != ";") at = text.after(at);
+  const bool has_statements = at < close || is_among(text[last].text, "if for while switch");
+  if (!has_statements || text[close + 1] != ")") return;
+  for (at = last; at < close; at = past_statement(outline, at)) last = at;
+  for (at = brace; at < close; ++at) {
+    if (text[at] == "return")
+      return draft.refuse(at, "a statement expression cannot have a return: use a function");
+  }
+  draft.insert_before(brace, "[&]");
+  if (!is_among(text[last].text, "; { if else for while do switch asm static_assert"))
+    draft.insert_before(last, " return ");
+  draft.insert_after(close, "()");
+}
+
+}  // namespace
+
+void respell_expressions(const Outline& outline, const Corrections& corrections, Draft& draft) {
+  const Preprocessed& text = outline.text();
+  for (std::size_t at = 1; at < text.size(); ++at) {
+    if (text[at] == "{" && text[at - 1] == "(" && text[at - 2] != "for" && text.is_for_nvcc(at))
+      respell_statements(outline, at, draft);
+  }
+  for (const std::size_t at : corrections.idle_restricts) draft.drop(at);
+  // The host has only templates for such arguments.
+  for (const std::size_t at : corrections.pow_calls) draft.insert_after(at, "<>");
+  // NVRTC lets a static member template overload another only if their template parameters differ.
+  for (const std::size_t at : corrections.static_overloads) {
+    const std::size_t index = outline.around(at);
+    if (index != none && outline[index].has(trait::is_template))
+      draft.insert_before(outline.grammar().past_arguments(outline[index].begin + 1) - 1, ", class = void");
+  }
+}
+
+std::string_view respelling_preamble() {
+  return "template <class _T> using __ck_same_type = _T;\n"
+         "constexpr size_t __ck_least(size_t __a, size_t __b) { return __a < __b ? __a : __b; }\n"
+         "constexpr size_t __ck_most(size_t __a, size_t __b) { return __a < __b ? __b : __a; }\n"
+         "inline char* __ck_after(const volatile void* __all, const volatile void* __last, size_t __size, size_t __step) {"
+         " return (char*)__all + ((char*)__last - (char*)__all + __size + __step - 1) / __step * __step; }\n"
+         "template <class _F> struct __ck_setter { _F __set;"
+         " template <class _U, class = char[__is_union(_U) ? 1 : -1]> operator _U() const { _U __u{}; __set(__u); return __u; } };\n"
+         "template <class _F> __ck_setter<_F> __ck_union(_F __set) { return {__set}; }\n";
+}
+
+void keep_statics(const Outline& outline, Draft& draft) {
+  for (const Declaration& one : outline.all()) {
+    if (!one.has(trait::local) || !one.has(trait::is_static) || outline.is_member(one) ||
+        one.has(trait::constant | trait::shared) || one.declarators.empty() ||
+        (one.has(trait::is_const) && !one.declarators.front().is_indirect) ||
+        outline.text().origin_of(one.begin) != Origin::user)
+      continue;
+    std::size_t at = one.begin;
+    while (outline.text()[at] != "static") ++at;
+    draft.insert_after(at, " __attribute__((used))");
+  }
+}
+
+}  // namespace cukiln::detail
