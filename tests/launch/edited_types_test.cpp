@@ -48,6 +48,10 @@ TEST_CASE_FIXTURE(Edited, "an edit that changes what the bytes mean is refused")
            {"enum M { add, scale }; struct P { M m; double x; };", "enum M { none, add, scale }; struct P { M m; double x; };"},
            {"using real = float; class P { real* a; double x; };", "using real = double; class P { real* a; double x; };"},
            {"constexpr int n = 3; class P { char a[n], b; double x; };", "constexpr int n = 4; class P { char a[n], b; double x; };"},
+           {"constexpr int n() { return 3; } class P { char a[n()], b[8 - n()]; double x; };",
+            "constexpr int n() { return 4; } class P { char a[n()], b[8 - n()]; double x; };"},
+           {"template <class A, class B> class Of { A a; B b; }; class P { Of<float, int> v; double x; };",
+            "template <class B, class A> class Of { A a; B b; }; class P { Of<float, int> v; double x; };"},
            {"template <class T> class Of { T a; int b; }; class P { Of<float> v; double x; };",
             "template <class T> class Of { int b; T a; }; class P { Of<float> v; double x; };"},
        }) {

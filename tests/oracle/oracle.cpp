@@ -154,6 +154,7 @@ std::vector<Diagnosed> diagnosed_list() {
       list.push_back({std::string(trim(line)), entry});
     } else {
       entry = line;
+      list.push_back({"", entry});
     }
   }
   return list;

@@ -50,7 +50,7 @@ private:
 };
 
 struct Diagnosed {
-  /// For a row's name, as fnmatch takes it.
+  /// For a row's name, as fnmatch takes it. Each entry has an empty one too.
   std::string pattern;
   /// The first cell of its row in the manual's table.
   std::string entry;

@@ -40,6 +40,10 @@ TEST_CASE_FIXTURE(Meaning, "designators are matched to their members") {
   CHECK(returned(types, "U u = {.i = 0x40000000}; return u.f + U{.f = 1}.f;") == 3);
   CHECK(returned(types, "float4 v = {.y = 2, .w = 3}; return v.x + v.y * v.w;") == 6);
   CHECK(returned(types, "return pick({.b = 5, .a = 6});") == 5);
+  CHECK(returned("struct I { int width, pad, height; };", "cudaExtent e{.width = 1, .height = 4}; return e.height;") == 4);
+  CHECK(of("struct Size { int w, h; }; struct Stride { int pad, w; };"
+           "template <class Size> __device__ int f() { Size o{.w = 5}; return o.w; }", "f<Stride>()") == 5);
+  CHECK(of("union U { float f; unsigned u; }; __device__ const U v = {.u = 5};", "v.u") == 5);
 }
 
 TEST_CASE_FIXTURE(Meaning, "what only C++20 has is taken where nothing else can change by that") {
@@ -54,6 +58,9 @@ TEST_CASE_FIXTURE(Meaning, "what only C++20 has is taken where nothing else can 
 TEST_CASE_FIXTURE(Meaning, "statement expressions") {
   CHECK(returned("#define TWICE(x) ({ int x_ = (x); if (x_ < 0) { x_ = -x_; } x_ + x_; })",
                  "int n = 0; ({ for (int i = 0; i < 3; ++i) ++n; }); return TWICE(-n++) * 10 + n;") == 64);
+  CHECK(returned("#define MAX(a, b) ({ __typeof__(a) a_ = (a); __typeof__(b) b_ = (b); a_ > b_ ? a_ : b_; })",
+                 "return MAX(1, MAX(4.5, 2));") == 4.5);
+  CHECK(returned("", "({ int unused = 2; }); return ({ auto f = [](int x) { return x + 1; }; f(2); });") == 3);
   CHECK_ERROR(CompileError, returned("", "int n = ({ if (true) return 1; 2; }); return n + 1;"), "return");
 }
 
@@ -72,7 +79,24 @@ TEST_CASE_FIXTURE(Meaning, "layouts that NVRTC has otherwise") {
                  "P p; Q q; return (char*)&p.samples[1] - (char*)&p + 100 * (q.data - &q.c) + 1000 * sizeof p;") == 8116);
 }
 
+TEST_CASE_FIXTURE(Meaning, "a trailing array is an array, or an error") {
+  CHECK(returned("#include <array>\nstruct M { char n; float data[]; __device__ float* at(int i) { return &data[i]; } };",
+                 "M m; return (char*)m.at(1) - (char*)&m.data + 10 * __alignof__(m.data);") == 44);
+  CHECK_ERROR(CompileError, returned("struct M { int n; char data[0]; };", "M m; return sizeof m.data;"), "text.cu(2)");
+  CHECK_ERROR(CompileError, of("struct N { char n; int& r; char tail[]; };", "1"), "text.cu(1)");
+}
+
+TEST_CASE_FIXTURE(Meaning, "a host operator counts where it is not evaluated") {
+  CHECK(of("struct A {}; struct W { W(A) {} }; W operator+(W a, W) { return a; }\n"
+           "template <class T, class = void> struct Adds { static constexpr int n = 1; };\n"
+           "template <class T> struct Adds<T, decltype(void(T{} + T{}))> { static constexpr int n = 2; };",
+           "Adds<A>::n", {.skip_host_code = true}) == 2);
+}
+
 TEST_CASE_FIXTURE(Meaning, "the standard library is the host's") {
+  CHECK(of("#include <atomic>\n#include <utility>\nusing std::pair;",
+           "std::is_copy_assignable_v<pair<const int, int>> + 2 * std::is_nothrow_move_assignable_v<pair<int, int>> +"
+           "4 * ((pair(1, 2.) <=> pair(1, 3.)) < 0) + sizeof(std::atomic_uint64_t)", {.standard = 20}) == 14);
   CHECK(of("#include <limits>", "std::numeric_limits<long double>::digits") == std::numeric_limits<long double>::digits);
   CHECK(of("#include <type_traits>", "1 + std::is_integral<__int128>::value + std::is_signed_v<__int128>") == 1);
   const std::string kinds =

@@ -3,6 +3,7 @@
 #include "support/text.hpp"
 
 #include <deque>
+#include <set>
 
 namespace cukiln::detail {
 namespace {
@@ -90,12 +91,27 @@ private:
            !is_among(text_[at - 3].text, "const volatile noexcept mutable constexpr __device__");
   }
 
+  /// The first two characters of an operator that starts there.
+  [[nodiscard]] std::string marks_at(std::size_t at) const {
+    std::string marks(text_[at].text);
+    if (text_.run().is_joined(at) && contains("=<>&|+-", text_[at + 1].text)) marks += text_[at + 1].text;
+    return marks;
+  }
+
+  /// In an operand that is not evaluated, a conversion may lead to an operator of the host.
+  void inspect_operators(std::size_t at) {
+    if (text_.origin_of(at) != Origin::user) return;
+    const auto [marks, is_new] = inspected_marks_.insert(marks_at(at));
+    for (auto [one, end] = host_operators_.equal_range(*marks); is_new && one != end; ++one) await({one->second}, {});
+  }
+
   /// `is_signature`: a call there may decide which template is chosen.
   void use_tokens(std::size_t begin, std::size_t end, bool is_signature = false) {
     std::size_t operand_end = 0;
     std::size_t namespaces_end = 0;
     for (std::size_t at = begin; at < end; ++at) {
       const NameId name = names_.at(at);
+      if (at < operand_end && text_[at].kind == Token::Kind::mark) inspect_operators(at);
       if (name == 0) continue;
       const Token& next = text_[at + 1];
       const Token& before = text_[at - 1];
@@ -187,10 +203,14 @@ private:
       add_classes(names_.classes_in_arguments(one.arguments), needs);
     if (one.kind == Kind::function && (!is_member || one.has(trait::is_friend)) &&
         !names_.is(one.owner, ProgramNames::names_class)) {
-      // A call that a conversion leads to a host function is an error under nvcc too.
+      // A call that a conversion leads to a host function is an error under nvcc too, if it is made.
       const bool is_host = !is_device_code(one);
       if (is_host && !one.has(trait::is_operator))
         await({index}, {{names_.at(one.name()), Reach::inspected}});
+      if (is_host && one.has(trait::is_operator) && text_.origin_of(one.begin) == Origin::user) {
+        const auto marks = host_operators_.emplace(marks_at(one.name() + 1), index);
+        if (inspected_marks_.contains(marks->first)) await({index}, {});
+      }
       if (is_host || one.has(trait::is_operator))
         add_classes(names_.classes_in_parameters(one, !is_host), needs);
     }
@@ -307,6 +327,8 @@ private:
   std::deque<Step> steps_;
   std::unordered_multimap<NameId, std::pair<unsigned, Step*>> waiting_;
   std::vector<Step> ready_;
+  std::set<std::string> inspected_marks_;
+  std::multimap<std::string, std::size_t> host_operators_;
 };
 
 }  // namespace

@@ -94,6 +94,7 @@ private:
   void add_type(const Declaration& one) {
     if (one.tag == none && one.kind == Kind::record && outline_.is_data_member(one)) return;
     open(name_of(one));
+    write(one.begin, one.head);
     write_type(one);
     if (one.kind == Kind::enumeration) add_enumerators(one);
   }
@@ -152,11 +153,14 @@ private:
     }
   }
 
-  /// An alias or a constant.
+  /// An alias, a constant, or a function that may compute one.
   void add_name(const Declaration& one, const Declarator& declarator) {
     if (text_[declarator.name] == text_[one.tag].text) return;
     open(outline_.full_name(one, declarator.name));
-    if (text_[declarator.name - 1] == "using") {
+    write(one.begin, one.head);
+    if (one.kind == Kind::function) {
+      write(one.parameters, one.end);
+    } else if (text_[declarator.name - 1] == "using") {
       write(outline_.grammar().until(declarator.name, "=") + 1, one.end - 1);
     } else if (one.has(trait::is_typedef)) {
       one.defines_type() ? write(one.tag, one.tag + 1) : write(one.head, one.declarators.front().begin);

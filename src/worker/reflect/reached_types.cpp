@@ -13,8 +13,10 @@ std::vector<const Declaration*> reached_types(const Outline& outline,
     if (one.has(trait::local) || text.origin_of(one.begin) != Origin::user) continue;
     if (one.has(trait::global)) roots.emplace_back(one.begin, std::min(one.body, one.end));
     if (one.has(trait::device) && one.kind != Kind::function) roots.emplace_back(one.begin, one.end);
-    const bool is_constant = one.kind == Kind::variable && !outline.is_data_member(one) &&
-                             one.has(trait::constant | trait::is_const);
+    const bool is_constant = one.kind == Kind::function
+                                 ? one.has(trait::constant) && !one.has(trait::untyped | trait::is_operator)
+                                 : one.kind == Kind::variable && !outline.is_data_member(one) &&
+                                       one.has(trait::constant | trait::is_const);
     if (one.defines_type()) by_name[text[one.tag].text].push_back(&one);
     for (const Declarator& declarator : one.declarators) {
       if (is_constant || one.has(trait::is_typedef) || (one.defines_type() && one.has(trait::device)))
@@ -41,6 +43,7 @@ std::vector<const Declaration*> reached_types(const Outline& outline,
     const Declaration& one = *reached[next];
     if (one.parent != none && outline[one.parent].kind == Kind::enumeration) add(&outline[one.parent]);
     follow(text.run(one.begin, one.kind == Kind::record ? one.body : one.end));
+    if (one.kind == Kind::function) continue;
     for (const std::size_t child : outline.children(outline.index_of(one))) {
       const Declaration& member = outline[child];
       if (!outline.is_data_member(member)) continue;

@@ -45,12 +45,12 @@ public:
     std::string moved;
     for (std::size_t at = close + 1; at < tail_end && text_[at].text.starts_with("__attribute"); at = text_.after(at + 1))
       moved += take_without(at, text_.after(at + 1), stated);
-    const Declaration* previous = nullptr;
+    std::vector<const Declaration*> members;
     for (const std::size_t child : outline_.children(outline_.index_of(one))) {
-      if (!outline_.is_data_member(outline_[child])) continue;
-      respell_member(outline_[child], previous);
-      previous = &outline_[child];
+      if (outline_.is_data_member(outline_[child])) members.push_back(&outline_[child]);
     }
+    for (const Declaration* member : members) respell_member(*member);
+    if (members.size() > 1) respell_array(*members.back(), *members.end()[-2]);
     // Of several alignments g++ takes the last. NVRTC lets `aligned` lower the natural one, which g++
     // does not. With `alignas` that is an error, after which it is left out. In a packed class it
     // stays one, as nvcc lowers it there for the device and not for the host.
@@ -67,7 +67,7 @@ public:
     for (const Declaration& one : outline_.all()) {
       for (const Declarator& other : one.declarators) {
         const auto array = arrays_.find(text_[other.name].text);
-        if (array == arrays_.end() || !outline_.is_member(one) || is_trailing_array(other)) continue;
+        if (array == arrays_.end() || !outline_.is_member(one) || one.kind == Kind::function || is_trailing_array(other)) continue;
         draft_.refuse(array->second,
                       "an array member with no size needs a name that no other member has");
       }
@@ -139,7 +139,7 @@ private:
            });
   }
 
-  void respell_member(const Declaration& member, const Declaration* previous) {
+  void respell_member(const Declaration& member) {
     if (member.declarators.empty()) return;
     const Declarator& first = member.declarators.front();
     const std::size_t start = member.defines_type() ? first.begin : member.begin;
@@ -150,8 +150,6 @@ private:
       if (!stated.empty() && one.name != none) align_member(member, one, stated);
     }
     if (limit_ != 0) pack_bit_fields(member);
-    if (is_trailing_array(first) && member.declarators.size() == 1 && text_[member.end] == "}")
-      respell_array(member, previous);
   }
 
   /// Of several alignments a member gets the greatest.
@@ -200,14 +198,17 @@ private:
            (text_[one.name + 2] == "]" || (text_[one.name + 2] == "0" && text_[one.name + 3] == "]"));
   }
 
-  /// NVRTC has no member of size 0. So a function gives the address after the member before it.
-  void respell_array(const Declaration& member, const Declaration* previous) {
+  /// NVRTC has no member of size 0. So a function gives what lies after the member before it. That
+  /// does not compile if the member is a reference, and nor does the size of the array.
+  void respell_array(const Declaration& member, const Declaration& previous) {
+    if (member.declarators.size() != 1 || !is_trailing_array(member.declarators.front())) return;
     const Declarator& array = member.declarators.front();
     const std::string_view name = text_[array.name].text;
     const std::size_t inner = text_.after(array.name + 1);
-    if (!previous || previous->declarators.empty() || previous->declarators.back().width != none ||
-        text_[outline_[member.parent].key] == "union" || member.defines_type() ||
-        text_.run(member.begin, member.end).spelling().find("align") != std::string::npos)
+    const Declaration& owner = outline_[member.parent];
+    if (previous.declarators.empty() || previous.declarators.back().width != none ||
+        text_[owner.key] == "union" || member.defines_type() ||
+        !alignments_in(member.begin, member.end).empty())
       return;
     const std::string element = type_of(member) + text_.run(array.begin, array.name).spelling() +
                                 text_.run(inner, array.end).spelling();
@@ -218,9 +219,16 @@ private:
     for (const std::string_view qualifier : {"", "const"}) {
       draft_.insert_after(
           member.begin,
-          fmt::format("__device__ {0} ::__ck_same_type<{1}>* {2}() {0} {{ return ({0} ::__ck_same_type<{1}>*)"
-                      "::__ck_after(this, &{3}, sizeof {3}, {4}); }} ",
-                      qualifier, element, name, text_[previous->declarators.back().name].text, alignment));
+          fmt::format("__device__ {0} ::__ck_array<{1}>& {2}() {0} {{ return *({0} ::__ck_array<{1}>*)"
+                      "::__ck_after(this, (decltype({3})*)&{3}, sizeof {3}, {4}); }} ",
+                      qualifier, element, name, text_[previous.declarators.back().name].text, alignment));
+    }
+    // Its own methods name it alone.
+    for (std::size_t at = owner.body; at < text_.after(owner.body); ++at) {
+      const Token& before = text_[at - 1];
+      if (text_[at] == name && text_[at + 1] == "[" && at != array.name && before != "." &&
+          !text_.spells(at - 2, "->") && (!text_.is_name(at - 1) || before == "return"))
+        draft_.insert_after(at, "()");
     }
     arrays_.emplace(name, member.begin);
   }

@@ -5,6 +5,8 @@
 #include "support/text.hpp"
 #include "worker/respell/respell.hpp"
 
+#include <utility>
+
 namespace cukiln::detail {
 namespace {
 
@@ -17,6 +19,7 @@ struct Field {
 };
 
 struct Aggregate {
+  const Outline* outline;
   const Declaration* declaration;
   std::vector<Field> fields;
   bool is_union = false;
@@ -39,6 +42,47 @@ struct Plan {
   auto operator<=>(const Plan&) const = default;
 };
 
+/// A default value can be repeated only if it has no name in it.
+std::optional<std::string> filler_of(const Preprocessed& text, const Declarator& member) {
+  if (member.value == none) return "{}";
+  const TokenRun value = text.run(member.value + (text[member.value] == "=" ? 1 : 0), member.end);
+  for (std::size_t at = 0; at < value.size(); ++at) {
+    if (value.is_name(at) && !is_among(value[at].text, "true false nullptr")) return std::nullopt;
+  }
+  return value.spelling();
+}
+
+std::optional<Aggregate> as_aggregate(const Outline& outline, const Declaration& one) {
+  const Preprocessed& text = outline.text();
+  Aggregate found{&outline, &one, {}, text[one.key] == "union"};
+  for (std::size_t at = one.bases; at < one.body; at = outline.grammar().until(at + 1, ",{"))
+    found.fields.emplace_back();
+  for (const std::size_t child : outline.children(outline.index_of(one))) {
+    const Declaration& member = outline[child];
+    if (member.has(trait::untyped) && !member.has(trait::is_operator) &&
+        text[member.name() - 1] != "~" && member.declarators.front().value == none)
+      return std::nullopt;
+    if (member.kind == Kind::opaque) found.fields.push_back({{}, std::nullopt});
+    if (!outline.is_data_member(member)) continue;
+    for (const Declarator& declarator : member.declarators) {
+      if (declarator.name != none)
+        found.fields.push_back({{text[declarator.name].text}, filler_of(text, declarator)});
+    }
+    if (!member.declarators.empty()) continue;
+    Field& anonymous = found.fields.emplace_back();
+    for (const Field& inner : as_aggregate(outline, member).value_or(Aggregate()).fields)
+      anonymous.names.insert(anonymous.names.end(), inner.names.begin(), inner.names.end());
+    anonymous.names.emplace_back();
+  }
+  return found;
+}
+
+bool is_named(const Aggregate& type, std::string_view name) {
+  const Preprocessed& text = type.outline->text();
+  const Declaration& one = *type.declaration;
+  return text[one.tag] == name || (one.has(trait::is_typedef) && text[one.declarators.front().name] == name);
+}
+
 class DesignatorRespeller {
 public:
   DesignatorRespeller(const Outline& outline, Draft& draft)
@@ -60,47 +104,14 @@ private:
     return text_[at] == "." && (text_[at - 1] == "{" || text_[at - 1] == ",") && text_.is_name(at + 1);
   }
 
-  /// A default value can be repeated only if it has no name in it.
-  [[nodiscard]] std::optional<std::string> filler_of(const Declarator& member) const {
-    if (member.value == none) return "{}";
-    const TokenRun value = text_.run(member.value + (text_[member.value] == "=" ? 1 : 0), member.end);
-    for (std::size_t at = 0; at < value.size(); ++at) {
-      if (value.is_name(at) && !is_among(value[at].text, "true false nullptr")) return std::nullopt;
-    }
-    return value.spelling();
-  }
-
-  [[nodiscard]] std::optional<Aggregate> as_aggregate(const Declaration& one) const {
-    Aggregate found{&one, {}, text_[one.key] == "union"};
-    for (std::size_t at = one.bases; at < one.body; at = outline_.grammar().until(at + 1, ",{"))
-      found.fields.emplace_back();
-    for (const std::size_t child : outline_.children(outline_.index_of(one))) {
-      const Declaration& member = outline_[child];
-      if (member.has(trait::untyped) && !member.has(trait::is_operator) &&
-          text_[member.name() - 1] != "~" && member.declarators.front().value == none)
-        return std::nullopt;
-      if (member.kind == Kind::opaque) found.fields.push_back({{}, std::nullopt});
-      if (!outline_.is_data_member(member)) continue;
-      for (const Declarator& declarator : member.declarators) {
-        if (declarator.name != none)
-          found.fields.push_back({{text_[declarator.name].text}, filler_of(declarator)});
-      }
-      if (!member.declarators.empty()) continue;
-      Field& anonymous = found.fields.emplace_back();
-      for (const Field& inner : as_aggregate(member).value_or(Aggregate()).fields)
-        anonymous.names.insert(anonymous.names.end(), inner.names.begin(), inner.names.end());
-      anonymous.names.emplace_back();
-    }
-    return found;
-  }
-
   const std::vector<Aggregate>& aggregates() {
-    if (!aggregates_.empty()) return aggregates_;
-    // float4 and its kin are built into NVRTC.
-    aggregates_.push_back({nullptr, {{{"x"}}, {{"y"}}, {{"z"}}, {{"w"}}}});
-    for (const Declaration& one : outline_.all()) {
-      if (one.kind != Kind::record) continue;
-      if (auto found = as_aggregate(one)) aggregates_.push_back(std::move(*found));
+    if (built_in_) return aggregates_;
+    built_in_.emplace(text_.built_in(), [](std::string_view) { return Origin::toolkit; });
+    for (const Outline* outline : {&std::as_const(*built_in_), &outline_}) {
+      for (const Declaration& one : outline->all()) {
+        if (one.kind != Kind::record) continue;
+        if (auto found = as_aggregate(*outline, one)) aggregates_.push_back(std::move(*found));
+      }
     }
     return aggregates_;
   }
@@ -138,18 +149,17 @@ private:
     return at + 1 == brace && text_.is_name(at) ? text_[at].text : "";
   }
 
-  [[nodiscard]] bool is_named(const Aggregate& type, std::string_view name) const {
-    if (!type.declaration) return name.size() > 3 && is_digit(name.back()) && !is_alias(name);
-    const Declaration& one = *type.declaration;
-    return text_[one.tag] == name ||
-           (one.has(trait::is_typedef) && text_[one.declarators.front().name] == name);
-  }
-
-  /// One that is declared apart from any class of that name.
+  /// Whether it may mean a class of another name, as an alias or a template's parameter does.
   [[nodiscard]] bool is_alias(std::string_view name) const {
+    for (std::size_t at = 1; at < text_.size(); ++at) {
+      if (text_[at] != name || text_[at - 1] == name || text_[at - 1] == "}") continue;
+      const bool has_key = is_among(text_[at - 1].text, "class struct union typename ...");
+      if (text_[at - 1] == "using" || (has_key ? is_among(text_[at + 1].text, ", > =") : text_[at + 1] == ";"))
+        return true;
+    }
     return std::ranges::any_of(outline_.all(), [&](const Declaration& one) {
-      return one.has(trait::is_typedef) && !one.defines_type() &&
-             text_[one.name()] == name && text_[one.tag] != name;
+      return one.has(trait::is_typedef) && !one.defines_type() && text_[one.tag] != name &&
+             std::ranges::any_of(one.declarators, [&](const Declarator& it) { return text_[it.name] == name; });
     });
   }
 
@@ -179,10 +189,13 @@ private:
     if (!name.empty() && !is_alias(name) && !std::ranges::all_of(fitting, is_other))
       std::erase_if(fitting, is_other);
     const auto agrees = [&](const auto& one) { return one.second == fitting.front().second; };
-    const Declaration* only = fitting.size() == 1 ? fitting.front().first->declaration : nullptr;
+    const Declaration* only = fitting.size() == 1 && fitting.front().first->outline == &outline_ ? fitting.front().first->declaration : nullptr;
     const bool can_be_named = only && only->tag != none && !only->has(trait::local) && !outline_.is_generic(*only);
     const bool needs_name = may_choose_overload(brace, outer);
-    if (fitting.empty() || !std::ranges::all_of(fitting, agrees) ||
+    // An assignment is no constant, as the value of a variable outside a function must be.
+    const std::size_t owner = outline_.around(brace);
+    const bool is_static = owner != none && outline_[owner].kind != Kind::function;
+    if (fitting.empty() || !std::ranges::all_of(fitting, agrees) || (fitting.front().second.assigns && is_static) ||
         fitting.front().second.around.empty() || (needs_name && !can_be_named)) {
       return draft_.refuse(brace,
                            "these designators cannot be matched to their members before C++20: "
@@ -212,6 +225,7 @@ private:
   const Outline& outline_;
   const Preprocessed& text_;
   Draft& draft_;
+  std::optional<Outline> built_in_;
   std::vector<Aggregate> aggregates_;
   std::set<std::size_t> done_;
 };

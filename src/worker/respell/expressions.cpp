@@ -23,13 +23,39 @@ void respell_statements(const Outline& outline, std::size_t brace, Draft& draft)
   if (!has_statements || text[close + 1] != ")") return;
   for (at = last; at < close; at = past_statement(outline, at)) last = at;
   for (at = brace; at < close; ++at) {
+    // A lambda's is its own.
+    const std::size_t body = text[at + 1] == "(" ? text.after(at + 1) : at + 1;
+    if (text[at] == "]" && text[at - 1] != "]" && text[body] == "{") at = text.after(body) - 1;
     if (text[at] == "return")
       return draft.refuse(at, "a statement expression cannot have a return: use a function");
   }
   draft.insert_before(brace, "[&]");
-  if (!is_among(text[last].text, "; { if else for while do switch asm static_assert"))
+  const bool declares = text.is_name(last) && text.is_name(last + 1) &&
+                        !is_among(text[last].text, "new sizeof not compl typename") &&
+                        !is_among(text[last + 1].text, "and or xor bitand bitor not_eq");
+  if (!declares && !is_among(text[last].text, "; { if else for while do switch asm static_assert"))
     draft.insert_before(last, " return ");
   draft.insert_after(close, "()");
+}
+
+std::string without_brackets(const Preprocessed& text, std::size_t begin, std::size_t end) {
+  for (; text[begin] == "(" && text.after(begin) == end && text[begin + 1] != "{"; --end) ++begin;
+  return text.run(begin, end).spelling();
+}
+
+/// `__typeof__(a) b = (a)` becomes `auto b = (a)` where `a` is a statement expression, since
+/// `decltype` takes no lambda. `at` is the `decltype` that __ck_typeof has made.
+void respell_typeof(const Outline& outline, std::size_t at, Draft& draft) {
+  const Preprocessed& text = outline.text();
+  const std::size_t close = text.after(at + 1);
+  if (text[at - 2] != "__ck_object" || text[close + 4] != "=") return;
+  const std::string operand = without_brackets(text, at + 1, close);
+  std::size_t first = at + 1;
+  while (text[first] == "(") ++first;
+  if (text[first] != "{" || operand != without_brackets(text, close + 5, outline.grammar().until(close + 5, ",")))
+    return;
+  draft.drop(at - 4, close + 3);
+  draft.replace(at, "auto");
 }
 
 }  // namespace
@@ -39,6 +65,9 @@ void respell_expressions(const Outline& outline, const Corrections& corrections,
   for (std::size_t at = 1; at < text.size(); ++at) {
     if (text[at] == "{" && text[at - 1] == "(" && text[at - 2] != "for" && text.is_for_nvcc(at))
       respell_statements(outline, at, draft);
+  }
+  for (std::size_t at = text.size(); at-- > 0;) {
+    if (text[at] == "decltype") respell_typeof(outline, at, draft);
   }
   for (const std::size_t at : corrections.idle_restricts) draft.drop(at);
   // The host has only templates for such arguments.
@@ -52,7 +81,7 @@ void respell_expressions(const Outline& outline, const Corrections& corrections,
 }
 
 std::string_view respelling_preamble() {
-  return "template <class _T> using __ck_same_type = _T;\n"
+  return "template <class _T> using __ck_array = _T[];\n"
          "constexpr size_t __ck_least(size_t __a, size_t __b) { return __a < __b ? __a : __b; }\n"
          "constexpr size_t __ck_most(size_t __a, size_t __b) { return __a < __b ? __b : __a; }\n"
          "inline char* __ck_after(const volatile void* __all, const volatile void* __last, size_t __size, size_t __step) {"

@@ -49,6 +49,7 @@ Preprocessed::Preprocessed(std::string_view output, const OriginOf& origin_of, E
   text_.reserve(output.size() + 1);
   const File* file = &file_named("\"\"", origin_of);
   bool is_wanted = true;
+  bool is_built_in = false;
   std::size_t number = 1;
   for (std::size_t at = 0; at < output.size(); ++number) {
     const std::string_view line = output.substr(at, output.find('\n', at) - at);
@@ -57,12 +58,13 @@ Preprocessed::Preprocessed(std::string_view output, const OriginOf& origin_of, E
       number = leading_number(line.substr(6)) - 1;
       if (!contains(line, "\"")) continue;
       file = &file_named(line.substr(line.find('"')), origin_of);
-      is_wanted = file->path != "__nv_nvrtc_builtin_header.h" && file->path != "__nv_name_map" &&
+      is_built_in = file->path == "__nv_nvrtc_builtin_header.h";
+      is_wanted = !is_built_in && file->path != "__nv_name_map" &&
                   (extent == Extent::whole || file->origin < Origin::toolkit);
       if (file->origin == Origin::user || !open_library_)
         open_library_ = file->origin == Origin::user ? nullptr : file;
     } else if (!is_wanted || line.empty()) {
-      continue;
+      if (is_built_in && extent == Extent::whole) built_in_.append(line) += '\n';
     } else if (file->path == expression_file) {
       if (!line.starts_with('#')) expressions_[number] += line;
     } else if (line.starts_with("#pragma")) {

@@ -79,6 +79,8 @@ public:
   [[nodiscard]] const std::map<std::size_t, std::string>& expressions() const {
     return expressions_;
   }
+  /// The lines of NVRTC's built-in header, where the extent is whole.
+  [[nodiscard]] const std::string& built_in() const { return built_in_; }
   /// The file that the last of the user's files had begun to include when the text ended.
   [[nodiscard]] const File* open_library() const { return open_library_; }
 
@@ -88,6 +90,7 @@ private:
   void pair_brackets();
 
   std::string text_;
+  std::string built_in_;
   std::map<std::string, File, std::less<>> files_;
   std::vector<Token> tokens_;
   std::vector<std::size_t> closers_;
