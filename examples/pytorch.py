@@ -47,8 +47,8 @@ def check(status: int) -> None:
 
 def scale(x: torch.Tensor, gain: float) -> None:
     """Queues the kernel on PyTorch's stream, in order with PyTorch's own work."""
-    if not x.is_contiguous():
-        raise ValueError("the kernel takes a contiguous tensor")
+    if not x.is_cuda or not x.is_contiguous():
+        raise ValueError("the kernel takes a contiguous tensor on the GPU")
     element = (
         str(x.dtype).removeprefix("torch.").encode()
     )  # it must live until the launch

@@ -11,7 +11,8 @@ struct CUgraphExec_st;
 namespace cukiln {
 
 /// Launches that are recorded once and replayed at the cost of one. It keeps their code alive, and
-/// their arguments' values; the memory that they point to is the caller's to keep.
+/// their arguments' values; the memory that they point to is the caller's to keep. As with
+/// any CUDA graph, only one thread at a time may use it.
 class CUKILN_API Graph {
 public:
   /// Calls `record`, whose launches, copy_async and fill_async must go to the stream that it is

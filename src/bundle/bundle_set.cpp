@@ -94,14 +94,18 @@ std::vector<std::string> BundleSet::names() {
 }
 
 std::optional<Recipe> BundleSet::recipe(const fs::path& name, const CompileOptions& options,
-                                        const SearchPath& search) {
-  const std::string plain = name.lexically_normal();
+                                        const SearchPath& search, const std::string& here) {
+  std::string plain = name.lexically_normal();
   const Bundles bundles = all();
   const auto has_it = [&](const auto& bundle) {
     return std::ranges::any_of(bundle->files, std::bind_front(is_called, plain));
   };
+  // Its bytes then tell whether it is the packed file.
+  if (!here.empty() && std::ranges::none_of(bundles, has_it)) plain = fs::path(here).filename();
   if (std::ranges::none_of(bundles, has_it)) return std::nullopt;
-  return choose(bundles, std::make_shared<const BundleRequest>(plain, options, search));
+  auto request = std::make_shared<BundleRequest>(plain, options, search);
+  request->here = here;
+  return choose(bundles, request);
 }
 
 std::optional<Recipe> BundleSet::recipe(const std::shared_ptr<const BundleRequest>& request) {

@@ -13,9 +13,9 @@ public:
   explicit BundleSet(const LoaderOptions& options);
 
   /// Nothing if no bundle has a file of this name. Throws as file_recipe does, and ArgumentError
-  /// if two that are built in have.
+  /// if two that are built in have. `here` is that file on this machine, if it was found.
   std::optional<Recipe> recipe(const std::filesystem::path& name, const CompileOptions& options,
-                               const SearchPath& search);
+                               const SearchPath& search, const std::string& here = "");
   /// The same for an earlier load, as things are now.
   std::optional<Recipe> recipe(const std::shared_ptr<const BundleRequest>& request);
   std::vector<std::string> names();

@@ -39,6 +39,7 @@ struct Sections<Bundle> {
     section("files", bundle.files);
     section("sources", bundle.sources);
     section("tunings", bundle.tunings);
+    section("host", bundle.host);
   }
 };
 

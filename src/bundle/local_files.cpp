@@ -181,11 +181,15 @@ void LocalFiles::search(const std::vector<std::string>& folders) {
     const std::size_t twin = likest_folder(folder, file_).second;
     named.insert(twin);
     if (::access(looked_at.insert(folder).first->c_str(), F_OK) != 0) continue;
+    // The load is then made in the very tree that was packed.
+    if (twin != none && plain_path(folder) == file_.include_dirs[twin]) is_same(file_.path, file_.path);
     const bool is_toolkit = is_toolkit_folder(folder);
     std::set<std::size_t> copied;
     for (const auto& [name, hash] : is_guess ? guessed : file_.searched) {
       if (found.contains(name) || (is_toolkit && origin_of(name) == none) || !has(folder, name))
         continue;
+      // An install's copies of cukiln's own headers are as good as those within the library.
+      if (name.starts_with("cukiln/") && has(folder, "cukiln/cukiln.hpp")) continue;
       const std::size_t origin = origin_of(name);
       // It was passed over at the packing too: it came too late, or the name was not searched for.
       if (twin != none && (twin > origin ? named.contains(origin) : twin < origin && is_guess))

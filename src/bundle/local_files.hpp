@@ -26,6 +26,10 @@ public:
   bool is_same(const std::string& here, const std::string& packed);
   /// The same, and all the inputs that lie around it as they did are unchanged.
   bool is_same_tree(const std::string& here, const std::string& packed);
+  /// The same for the main file, where the bundle says what that was.
+  bool is_source_of_main(const std::string& here) {
+    return file_.inputs.contains(file_.path) && is_same_tree(here, file_.path);
+  }
   /// Looks for each header in a load's include folders, as a compile would.
   void search(const std::vector<std::string>& folders);
 

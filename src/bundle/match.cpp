@@ -76,8 +76,12 @@ unsigned fitness(const std::string& arch, const std::string& target, const Recip
       : !job.expression().empty()
           ? fmt::format("it lacks --constant '{}'", job.expression())
           : fmt::format("it needs --kernel '{}'", join(job.instances(), "' --kernel '"));
+  if (const std::string& here = recipe.bundled->request->here; !here.empty()) {
+    throw SetupError(fmt::format("NVRTC was not found to compile {}, and its bundle cannot answer: {}. Pack it again, "
+                                 "or see `cukiln doctor`", here, why));
+  }
   throw NotFoundError(fmt::format(
-      "{} is only in a bundle, and {}. Pack it again to suit, or --with-sources", file->name, why));
+      "{} is only in a bundle, and {}. Pack it again to suit, --with-calls after a run from the sources, or --with-sources", file->name, why));
 }
 
 }  // namespace
@@ -147,11 +151,15 @@ BundleMatch match_bundled(const std::shared_ptr<const Bundle>& bundle, const Bun
 
   for (const std::string& folder : job.include_dirs)
     made.likeness.first += likest_folder(folder, file).first;
+  if (!request->here.empty() && !local.is_source_of_main(request->here))
+    mismatch = fmt::format("{} or a header of it is not as it was packed", request->here);
   local.search(job.include_dirs);
   if (!local.other_header.empty())
     mismatch = fmt::format("{} is not the header that it was compiled with", local.other_header);
   if (std::string other = other_options(*bundle, file, options, recipe); !other.empty())
     mismatch = std::move(other);
+  if (!bundle->host.empty() && bundle->host != this_host)
+    mismatch = fmt::format("it was packed for a host of type {}, and this one is {}", bundle->host, this_host);
 
   recipe.bundled->edited = std::move(local.edited);
   made.looked_at = std::move(local.looked_at);
@@ -190,7 +198,7 @@ std::shared_ptr<const Artifact> find_bundled(const Recipe& recipe) {
 Recipe from_bundled_sources(const Recipe& recipe) {
   const Bundle* bundle = recipe.bundled.value().bundle.get();
   const BundledFile* file = recipe.bundled->file;
-  if (bundle->sources.empty()) not_bundled(recipe);
+  if (bundle->sources.empty() || !recipe.bundled->request->here.empty()) not_bundled(recipe);
   Recipe made = recipe;
   made.bundled.reset();
   made.shares_memory_files = true;

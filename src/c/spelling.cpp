@@ -34,11 +34,14 @@ constexpr auto type_aliases = std::to_array<TypeAliases>({
     {"float", "float32"},
     {"double", "float64"},
     {"__half", "half nv_half __nv_half float16"},
-    {"__half2", "half2 nv_half2 __nv_half2"},
+    {"__half2", "half2 nv_half2 __nv_half2 complex32"},
     {"__nv_bfloat16", "nv_bfloat16 bfloat16"},
     {"__nv_bfloat162", "nv_bfloat162"},
-    {"float2", "cuComplex cuFloatComplex"},
-    {"double2", "cuDoubleComplex"},
+    {"float2", "cuComplex cuFloatComplex complex64"},
+    {"double2", "cuDoubleComplex complex128"},
+    {"__nv_fp8_e4m3", "float8_e4m3fn"},
+    {"__nv_fp8_e5m2", "float8_e5m2"},
+    {"__nv_fp8_e8m0", "float8_e8m0fnu"},
     {"CUtensorMap_st", "CUtensorMap"},
 });
 

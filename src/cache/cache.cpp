@@ -247,6 +247,26 @@ void Cache::add_history(const Hash& module, KernelHistory news) {
   store_.try_put({"history", module}, encode_sections(all));
 }
 
+Asked Cache::asked(const Hash& module) {
+  try {
+    if (const auto payload = store_.get({"asked", module})) return decode<Asked>(*payload);
+  } catch (const CorruptData& error) {
+    log(LogLevel::info, "the cache's list of a file's calls cannot be read: {}", error.what());
+  }
+  return {};
+}
+
+void Cache::add_asked(const Hash& module, Asked news) {
+  Asked all = asked(module);
+  if (std::ranges::includes(all.instances, news.instances) && std::ranges::includes(all.expressions, news.expressions))
+    return;
+  const EntryLock lock = store_.lock(module, std::chrono::seconds(1));
+  all = asked(module);
+  all.instances.merge(news.instances);
+  all.expressions.merge(news.expressions);
+  store_.try_put({"asked", module}, encode(all));
+}
+
 Cache::Claim Cache::claim(const Hash& hash, std::chrono::milliseconds patience) {
   const auto end = std::chrono::steady_clock::now() + patience;
   return {store_.lock(hash, patience), remote_ ? remote_->lease(hash, end) : nullptr};

@@ -12,6 +12,7 @@
 //     step       by all that NVRTC was given: what it made of a source whose host code was skipped
 //     types      by build of a program, type, main file and options: the Definitions that it first met
 //     history    by main file and options: KernelHistories in sections, the latest first
+//     asked      by main file and options: what programs have Asked of it
 //     variants   what earlier releases had for `history`; only evicted
 #pragma once
 
@@ -24,6 +25,7 @@
 #include <deque>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -57,6 +59,15 @@ struct TrackedArtifact {
   [[nodiscard]] std::vector<std::string> paths(bool read_only) const;
   /// Checks the manifest again, reading every file.
   [[nodiscard]] bool holds() const;
+};
+
+/// What a bundle must have beside the plain build.
+struct Asked {
+  std::set<std::string> instances;
+  /// Constants, and calls as model/call.hpp spells them.
+  std::set<std::string> expressions;
+
+  static auto fields(auto& s) { return std::tie(s.instances, s.expressions); }
 };
 
 struct Lookup {
@@ -95,6 +106,11 @@ public:
   /// As add_to_histories. Of two processes that do so at the same instant, one may be lost.
   void add_history(const Hash& module, KernelHistory news);
 
+  Asked asked(const Hash& module);
+  /// Adds to what it has.
+  void add_asked(const Hash& module, Asked news);
+
+  [[nodiscard]] const Store& store() const { return store_; }
   /// Its places, where tuning keeps its results too. The server may be null.
   [[nodiscard]] const std::string& folder() const { return store_.folder(); }
   [[nodiscard]] std::vector<std::string> layer_folders() const;

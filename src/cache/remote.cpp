@@ -3,6 +3,7 @@
 #include "support/limits.hpp"
 #include "support/log.hpp"
 
+#include <random>
 #include <thread>
 
 namespace cukiln::detail {
@@ -17,6 +18,11 @@ constexpr auto most_patience = 2s;
 constexpr auto short_pause = 1s;
 constexpr auto long_pause = 60s;
 constexpr std::string_view lease_milliseconds = "5000";
+/// Under the policy volatile-lru, a server evicts only what would expire.
+constexpr std::string_view derived_seconds = "31536000";
+/// Sets the time that a lease has left, if it is still the caller's. With 0 that drops it.
+constexpr std::string_view prolong =
+    "if redis.call('GET', KEYS[1]) == ARGV[1] then redis.call('PEXPIRE', KEYS[1], ARGV[2]) end";
 
 std::string key_of(const EntryName& name) {
   return fmt::format("cukiln1:{}:{}", name.kind, name.key.hex());
@@ -79,7 +85,7 @@ std::optional<std::string> Remote::examine() {
   exchange({"GET", key_of({"index", nobodys})});
   try {
     exchange({"SET", name, "1", "NX", "PX", lease_milliseconds});
-    exchange({"PEXPIRE", name, lease_milliseconds});
+    exchange({"EVAL", prolong, "1", name, "1", lease_milliseconds});
     exchange({"DEL", name});
   } catch (const ServerRefusal& refusal) {
     return refusal.what();
@@ -97,7 +103,11 @@ std::optional<std::string> Remote::get(const EntryName& name) {
 }
 
 void Remote::put(const EntryName& name, std::string_view payload) {
-  call(Use::all, {"SET", key_of(name), entry_header(name.key, payload).append(payload)});
+  const std::string key = key_of(name);
+  const std::string entry = entry_header(name.key, payload).append(payload);
+  std::vector<std::string_view> words{"SET", key, entry};
+  if (name.kind != "tuned" && name.kind != "problems") words.insert(words.end(), {"EX", derived_seconds});
+  call(Use::all, words);
 }
 
 void Remote::remove(const EntryName& name) { call(Use::all, {"DEL", key_of(name)}); }
@@ -106,9 +116,11 @@ std::unique_ptr<Remote::Lease> Remote::lease(const Hash& key, Redis::Deadline en
   const std::string name = key_of({"lock", key});
   const std::string index = key_of({"index", key});
   const auto before = call(Use::reading, {"GET", index});
+  std::random_device random;
+  const std::string token = fmt::format("{:x}.{:x}.{:x}", random(), random(), random());
   while (Clock::now() < end) {
-    if (call(Use::all, {"SET", name, "1", "NX", "PX", lease_milliseconds}))
-      return std::make_unique<Lease>(*this, name);
+    if (call(Use::all, {"SET", name, token, "NX", "PX", lease_milliseconds}))
+      return std::make_unique<Lease>(*this, name, token);
     if (const std::lock_guard lock(mutex_); !allows(Use::all)) break;
     std::this_thread::sleep_for(50ms);
     if (call(Use::reading, {"GET", index}) != before) break;
@@ -116,12 +128,12 @@ std::unique_ptr<Remote::Lease> Remote::lease(const Hash& key, Redis::Deadline en
   return nullptr;
 }
 
-Remote::Lease::Lease(Remote& remote, std::string key) : remote_(remote), key_(std::move(key)) {
+Remote::Lease::Lease(Remote& remote, std::string key, std::string token) : remote_(remote), key_(std::move(key)), token_(std::move(token)) {
   try {
     renewer_ = in_background([this] {
       std::unique_lock lock(mutex_);
       while (!ended_.wait_for(lock, 1s, [&] { return over_; }))
-        remote_.call(Use::all, {"PEXPIRE", key_, lease_milliseconds});
+        remote_.call(Use::all, {"EVAL", prolong, "1", key_, token_, lease_milliseconds});
     });
   } catch (const SetupError& error) {
     // The lease then lapses early, which at worst makes another machine compile too.
@@ -137,7 +149,7 @@ Remote::Lease::~Lease() {
   ended_.notify_one();
   if (renewer_.valid()) renewer_.wait();
   // Also where writes have begun to fail, as on a server that is full.
-  remote_.call(Use::reading, {"DEL", key_});
+  remote_.call(Use::reading, {"EVAL", prolong, "1", key_, token_, "0"});
 }
 
 }  // namespace cukiln::detail

@@ -16,15 +16,17 @@ namespace cukiln::detail {
 class Remote final : public Tier {
 public:
   /// Tells other machines that a key is being compiled. It lapses within seconds if the process
-  /// dies.
+  /// dies, or stands still.
   class Lease {
   public:
-    Lease(Remote& remote, std::string key);
+    Lease(Remote& remote, std::string key, std::string token);
     ~Lease();
 
   private:
     Remote& remote_;
     const std::string key_;
+    /// Its value, which tells it from a later lease of the same key.
+    const std::string token_;
     std::mutex mutex_;
     std::condition_variable ended_;
     bool over_ = false;

@@ -34,13 +34,6 @@ std::string layer_problem(const std::string& folder) {
                                      : "check CUKILN_CACHE_LAYERS or LoaderOptions::cache_layers");
 }
 
-void make_parents(const std::string& path) {
-  const std::string parent = path.substr(0, path.rfind('/'));
-  if (parent.empty() || ::mkdir(parent.c_str(), 0700) == 0 || errno != ENOENT) return;
-  make_parents(parent);
-  ::mkdir(parent.c_str(), 0700);
-}
-
 EntryLock::~EntryLock() {
   if (!file_) return;
   ::unlink(path_.c_str());
@@ -81,19 +74,18 @@ std::optional<std::string> Store::get_afresh(const EntryName& name) {
 }
 
 void Store::publish(const EntryName& name, std::string_view payload) const {
+  write(path_of(name), entry_header(name.key, payload), payload);
+}
+
+void Store::put_source(const std::string& name, std::string_view text) const {
+  const std::string path = sources_folder() + '/' + name;
+  const auto there = read_file(path, max_blob_bytes);
+  there && there->bytes == text ? mark_used(path) : write(path, "", text);
+}
+
+void Store::write(const std::string& path, std::string_view header, std::string_view payload) const {
   if (folder_.empty()) throw FileError("HOME is not set");
-  const std::string path = path_of(name);
-  const std::string header = entry_header(name.key, payload);
-  // The second try is for a folder that was deleted during the first.
-  for (const bool last : {false, true}) {
-    try {
-      make_parents(path);
-      replace_file(path, {header, payload}, 0600);
-      break;
-    } catch (const FileError&) {
-      if (last) throw;
-    }
-  }
+  rights().write(path, {header, payload});
   mark_used(path);
   const Descriptor usage(
       ::open(usage_path().c_str(), O_WRONLY | O_APPEND | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK));
@@ -128,10 +120,12 @@ EntryLock Store::lock(const Hash& key, std::chrono::milliseconds patience) const
   using namespace std::chrono_literals;
   if (folder_.empty()) return {};
   std::string path = path_of({"lock", key});
-  make_parents(path);
+  const Rights owner = rights();
+  owner.make_parents(path);
   for (auto waited = 0ms; waited <= patience; waited += 1ms) {
     Descriptor file(::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600));
     if (!file) return {};
+    owner.give(file.get());
     while (::flock(file.get(), LOCK_EX | LOCK_NB) != 0) {
       if ((errno != EWOULDBLOCK && errno != EINTR) || waited >= patience) return {};
       const auto pause = std::min(1ms + waited / 16, 50ms);

@@ -22,7 +22,7 @@ namespace fs = std::filesystem;
 /// they are evicted.
 constexpr auto kinds =
     std::to_array<std::string_view>({"index", "manifest", "code", "artifact", "stamps", "request",
-                                     "step", "types", "history", "variants", "tuned", "lock"});
+                                     "step", "types", "history", "asked", "variants", "tuned", "lock"});
 
 std::vector<std::string> names_in(const std::string& folder) {
   std::vector<std::string> names;
@@ -30,6 +30,11 @@ std::vector<std::string> names_in(const std::string& folder) {
   for (fs::directory_iterator at(folder, error); !error && at != end(at); at.increment(error))
     names.push_back(at->path().filename());
   return names;
+}
+
+StoredFile stored_file(std::string path, std::string_view kind, Hash key, const struct stat& status) {
+  return {std::move(path), kind, key, blocks_of(static_cast<std::uint64_t>(status.st_size)) * block_bytes,
+          Stamp::of(status).mtime_ns};
 }
 
 std::optional<StoredFile> recognise(const Store& store, const std::string& folder,
@@ -50,9 +55,21 @@ std::optional<StoredFile> recognise(const Store& store, const std::string& folde
   if ((path != entry && !temporary) || ::lstat(path.c_str(), &status) != 0 ||
       !S_ISREG(status.st_mode))
     return std::nullopt;
-  return StoredFile{path, temporary ? "temporary" : *kind, key,
-                    blocks_of(static_cast<std::uint64_t>(status.st_size)) * block_bytes,
-                    Stamp::of(status).mtime_ns};
+  return stored_file(path, temporary ? "temporary" : *kind, key, status);
+}
+
+/// Only those in a folder that is named as cukiln names one.
+void add_sources(const std::string& top, std::vector<StoredFile>& files) {
+  for (const std::string& name : names_in(top)) {
+    std::error_code error;
+    const std::string folder = fmt::format("{}/{}", top, name);
+    if (!name.starts_with(copies_mark) || fs::is_symlink(folder, error)) continue;
+    for (fs::recursive_directory_iterator at(folder, error); !error && at != end(at); at.increment(error)) {
+      struct stat status {};
+      if (::lstat(at->path().c_str(), &status) == 0 && S_ISREG(status.st_mode))
+        files.push_back(stored_file(at->path(), "source", {}, status));
+    }
+  }
 }
 
 /// A lock or a temporary file, whose owner has gone.
@@ -77,6 +94,8 @@ std::vector<StoredFile> stored_files(const Store& store) {
       if (auto file = recognise(store, folder, name)) files.push_back(std::move(*file));
     }
   }
+  std::error_code error;
+  if (!fs::is_symlink(store.sources_folder(), error)) add_sources(store.sources_folder(), files);
   std::ranges::sort(files, {}, &StoredFile::used);
   return files;
 }
@@ -90,6 +109,8 @@ Removed trim(const Store& store, std::uint64_t limit) {
     if (file.is_entry() ? total <= limit : !is_abandoned(file)) continue;
     // Another process may be trimming too.
     if (::unlink(file.path.c_str()) != 0 && errno != ENOENT) continue;
+    for (fs::path above = file.path; file.kind == "source" && (above = above.parent_path()) != store.sources_folder();)
+      ::rmdir(above.c_str());
     total -= file.bytes;
     ++removed.files;
     removed.bytes += file.bytes;
@@ -97,6 +118,7 @@ Removed trim(const Store& store, std::uint64_t limit) {
   if (files.empty()) return removed;
   const Descriptor usage(::open(store.usage_path().c_str(),
                                 O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, 0600));
+  if (usage) store.rights().give(usage.get());
   const QuietSizeLimit quiet;
   if (!usage || ::ftruncate(usage.get(), static_cast<off_t>(total / block_bytes)) != 0)
     log(LogLevel::debug, "cannot write {}: {}", store.usage_path(), error_text(errno));
@@ -126,6 +148,8 @@ void check_payload(std::string_view kind, std::string_view payload) {
     decode_sections<std::vector<KernelHistory>>(payload);
   } else if (kind == "types") {
     decode_sections<Definitions>(payload);
+  } else if (kind == "asked") {
+    decode<Asked>(payload);
   } else if (kind == "stamps") {
     decode<Stamps>(payload);
   } else if (kind != "artifact" && kind != "variants" && kind != "step") {
@@ -134,7 +158,7 @@ void check_payload(std::string_view kind, std::string_view payload) {
 }
 
 std::optional<std::string> inspect(const StoredFile& file) {
-  auto content = read_file(file.path, max_blob_bytes);
+  auto content = file.kind == "source" ? std::nullopt : read_file(file.path, max_blob_bytes);
   if (!content) return std::nullopt;
   auto payload = entry_payload(file.key, std::move(content->bytes));
   if (!payload) throw CorruptData("its checksum is wrong");

@@ -24,7 +24,11 @@ bool is_fault(int result) {
          result == cu::error_tensor_leak;
 }
 
-std::string fault_advice() {
+/// For the errors after which a process can use CUDA no more.
+std::string fault_advice(int result) {
+  if (result == cu::error_client_ended || result == cu::error_external_device)
+    return "no kernel is at fault, but this process can use the GPU no more: start it again";
+  if (!is_fault(result)) return {};
   const std::vector<std::string> names = RecentName::newest_first();
   if (names.empty()) return "a kernel has faulted, which cukiln did not launch";
   return fmt::format(
@@ -60,7 +64,7 @@ Driver open_driver() {
 
 void throw_driver_error(int result, std::string_view doing, std::string_view advice) {
   const std::string more =
-      advice.empty() && is_fault(result) ? fault_advice() : std::string(advice);
+      advice.empty() ? fault_advice(result) : std::string(advice);
   throw DriverError(fmt::format("{} failed ({}){}{}", doing, describe_result(driver(), result),
                                 more.empty() ? "" : ": ", more),
                     result);

@@ -166,6 +166,8 @@ struct MemoryAccess {
   X(error_stack, CUDA_ERROR_HARDWARE_STACK_ERROR, 714) \
   X(error_launch_failed, CUDA_ERROR_LAUNCH_FAILED, 719) \
   X(error_tensor_leak, CUDA_ERROR_TENSOR_MEMORY_LEAK, 721) \
+  X(error_client_ended, CUDA_ERROR_MPS_CLIENT_TERMINATED, 810) \
+  X(error_external_device, CUDA_ERROR_EXTERNAL_DEVICE, 911) \
   X(device_max_block_threads, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 1) \
   X(device_max_block_x, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X, 2) \
   X(device_max_block_y, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y, 3) \

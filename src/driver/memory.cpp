@@ -23,7 +23,7 @@ std::size_t bytes_to_copy(const Extent& extent, std::size_t count) {
   return count * extent.element_size;
 }
 
-/// Runs `copy` in the memory's own context, and waits for it.
+/// Runs `copy` in the stream's context, or for a default stream in the memory's own, and waits for it.
 void copy_and_wait(const Extent& memory, CUstream_st* stream, std::string_view doing, auto copy) {
   const BesideCapture beside;
   std::optional<ContextScope> scope;
@@ -33,6 +33,7 @@ void copy_and_wait(const Extent& memory, CUstream_st* stream, std::string_view d
     if (!scope.emplace(*memory.owner).alive())
       throw ArgumentError("a Buffer's memory was lost with its context");
   }
+  const ContextScope streams_own(other_context_of(stream));
   current_context();
   // This fails, and does no harm, where the copy would ruin the capture of a blocking stream.
   int status = 0;

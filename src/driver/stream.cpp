@@ -57,6 +57,14 @@ detail::Resource detail::create_event(unsigned flags) {
   return {event, [](void* handle) { driver().event_destroy(static_cast<CUevent_st*>(handle)); }};
 }
 
+CUctx_st* detail::other_context_of(CUstream_st* stream) {
+  if (is_implicit(stream)) return nullptr;
+  CUctx_st* own = nullptr;
+  CUctx_st* current = nullptr;
+  check(driver().stream_context(stream, &own), "finding a stream's context");
+  return driver().context_current(&current) == 0 && current == own ? nullptr : own;
+}
+
 bool detail::is_capturing(CUstream_st* stream) {
   int status = 0;
   return stream && driver().stream_is_capturing(stream, &status) == 0 && status != 0;

@@ -2,6 +2,8 @@
 
 #include <cukiln/stream.hpp>
 
+#include "driver/api.hpp"
+
 namespace cukiln::detail {
 
 Resource create_stream(unsigned flags);
@@ -17,6 +19,8 @@ bool is_capturing(CUstream_st* stream);
 inline bool is_implicit(CUstream_st* stream) {
   return reinterpret_cast<std::uintptr_t>(stream) <= 2;
 }
+/// That of a stream which is not implicit, unless it is the current one; else null.
+CUctx_st* other_context_of(CUstream_st* stream);
 /// For copies that are waited for at once, in the current context. No other stream is ordered
 /// against it, and the application never captures it.
 CUstream_st* side_stream();

@@ -37,7 +37,8 @@ Verdict compare_layout(const HostType& host, const TypeLevel& device, bool with_
   if (host.size != 0 && device.size != 0 && host.size != device.size) {
     return Refusal{fmt::format("{} bytes on the host, {} on the device", host.size, device.size)};
   }
-  if (with_alignment && host.align != 0 && device.align != 0 && host.align != device.align) {
+  // It is aligned to 64 in CUDA 12's header and to 128 in CUDA 13's, and has the same bytes.
+  if (with_alignment && device.name != "CUtensorMap_st" && host.align != 0 && device.align != 0 && host.align != device.align) {
     return Refusal{
         fmt::format("aligned to {} on the host, {} on the device", host.align, device.align)};
   }

@@ -70,7 +70,7 @@ struct Loader::State : std::enable_shared_from_this<State> {
                is_on(options.specialise, "CUKILN_SPECIALISE", true) ? std::make_shared<WorkQueue>(1)
                                                                     : nullptr},
         pipeline(std::make_shared<Pipeline>(options)),
-        jobs(jobs_of(options)),
+        jobs(options.jobs != 0 ? options.jobs : usable_cores()),
         builds(*pipeline, jobs) {}
 
   Compiled compile(const Recipe& recipe) { return report(recipe, pipeline->build(recipe)); }

@@ -7,6 +7,13 @@
 
 namespace cukiln::detail {
 
+/// Kernels share the host's types, such as the sign of `char`.
+#ifdef __aarch64__
+constexpr std::string_view this_host = "aarch64";
+#else
+constexpr std::string_view this_host = "x86_64";
+#endif
+
 struct BundledBuild {
   /// The expression, if the artifact is the value of a constant.
   std::string constant{};
@@ -50,6 +57,8 @@ struct Bundle {
   std::map<std::string, std::string> sources{};
   /// By the name of a file: the results of tuning it, as a payload of tune/record.hpp.
   std::map<std::string, std::string> tunings{};
+  /// As this_host. Early bundles do not say.
+  std::string host{};
   /// Not stored: it is of version 1, whose packer lost some flags. It still answers loads that
   /// have them, with a warning.
   bool lost_flags = false;

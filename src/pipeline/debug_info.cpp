@@ -37,35 +37,30 @@ std::vector<std::size_t> debug_mentions(std::string_view image, std::string_view
   return offsets;
 }
 
-/// False if the folder is another user's, or has another text under one of the names.
-bool write_copies(const std::string& folder, const SourceTexts& texts) {
-  if (::mkdir(folder.c_str(), 0700) != 0 && errno != EEXIST)
-    throw FileError(fmt::format("cannot make {}: {}", folder, error_text(errno)));
+/// Whether it is this user's link to `target`, or could be made so.
+bool leads_to(const std::string& link, const std::string& target) {
+  if (::symlink(target.c_str(), link.c_str()) == 0) return true;
   struct stat status {};
-  if (::lstat(folder.c_str(), &status) != 0 || !S_ISDIR(status.st_mode) ||
-      status.st_uid != ::geteuid() || (status.st_mode & 077) != 0)
-    return false;
-  for (const auto& [name, text] : texts) {
-    const std::string path = fmt::format("{}/{}", folder, name);
-    if (const auto there = read_file(path, max_blob_bytes)) {
-      if (there->bytes != text) return false;
-    } else {
-      make_parents(path);
-      replace_file(path, {text}, 0400);
-    }
-  }
-  return true;
+  std::error_code error;
+  if (::lstat(link.c_str(), &status) != 0 || status.st_uid != ::geteuid()) return false;
+  return std::filesystem::read_symlink(link, error) == target;
 }
 
-/// The same for the same texts. Debugging information is full of offsets, so the path must have
-/// the `length` of the one that it replaces, which is why it cannot lie in the cache or in TMPDIR.
-std::string folder_with(const SourceTexts& texts, std::size_t length) {
-  const Hash content = hash_of(texts, std::uint64_t{::geteuid()});
-  for (std::uint64_t attempt = 0; attempt < 16; ++attempt) {
-    std::string folder = ("/tmp/cukiln-" + hash_of(content, attempt).hex()).substr(0, length);
-    if (write_copies(folder, texts)) return folder;
+/// Debugging information is full of offsets, so the path must have the `length` of the one that it
+/// replaces. It leads through a short link, of which each user has one for each cache folder.
+std::string folder_with(const SourceTexts& texts, std::size_t length, const Store& store) {
+  const std::string own = copies_mark + hash_of(texts).hex().substr(0, 6);
+  for (const auto& [name, text] : texts) store.put_source(fmt::format("{}/{}", own, name), text);
+  const std::string target = store.sources_folder();
+  const std::size_t room = length - own.size() - 1;
+  for (const std::string& place : {environment("TMPDIR"), std::string("/tmp"), std::string("/dev/shm")}) {
+    for (std::uint64_t attempt = 0; place.starts_with('/') && place.size() + 1 < room && attempt < 16; ++attempt) {
+      const std::string name = hash_of(target, std::uint64_t{::geteuid()}, attempt).hex();
+      const std::string link = fmt::format("{}/{}", place, name).substr(0, room);
+      if (leads_to(link, target)) return fmt::format("{}/{}", link, own);
+    }
   }
-  throw FileError("each folder that was tried in /tmp is taken");
+  throw FileError("a link cannot be made in /tmp or /dev/shm");
 }
 
 }  // namespace
@@ -95,7 +90,7 @@ void require_debug_info(DebugInfo wanted, Recipe& recipe) {
   flags.emplace(flags.begin() + 1, wanted == DebugInfo::full ? full_flag : lines_flag);
 }
 
-void expose_memory_files(const Job& job, Product& product) {
+void expose_memory_files(const Job& job, const Store& store, Product& product) {
   const auto has = [&](std::string_view flag) {
     return std::ranges::count(job.settings.flags, flag) != 0;
   };
@@ -107,7 +102,7 @@ void expose_memory_files(const Job& job, Product& product) {
   SourceTexts texts(job.memory_files.begin(), job.memory_files.end());
   if (job.main.is_in_memory()) texts[job.main.name()] = job.source;
   try {
-    const std::string folder = folder_with(texts, unreal.size());
+    const std::string folder = folder_with(texts, unreal.size(), store);
     auto artifact = std::make_shared<Artifact>(*product.result.artifact);
     for (const std::size_t at : mentions) artifact->image.replace(at, folder.size(), folder);
     product.result.artifact = std::move(artifact);

@@ -17,6 +17,6 @@ void require_debug_info(DebugInfo wanted, Recipe& recipe);
 /// An image holds only the paths of its sources. If it names some that were in the job's memory,
 /// this writes them to a folder, and makes this copy of the image name that. The compile, its
 /// messages and the cache know nothing of it, so they are the same on every machine.
-void expose_memory_files(const Job& job, Product& product);
+void expose_memory_files(const Job& job, const Store& store, Product& product);
 
 }  // namespace cukiln::detail

@@ -83,7 +83,11 @@ Recipe Pipeline::resolve(const Source& source, const CompileOptions& options) co
 }
 
 Recipe Pipeline::find(const std::filesystem::path& name, const CompileOptions& options) {
-  if (const auto path = search_.find_source(name)) return file_recipe(name, options, search_, path);
+  if (const auto path = search_.find_source(name)) {
+    const bool can_compile = is_ready_made(*path) || toolchain_.has_any();
+    if (auto bundled = can_compile ? std::nullopt : bundles_.recipe(name, options, search_, *path)) return std::move(*bundled);
+    return file_recipe(name, options, search_, path);
+  }
   if (auto bundled = bundles_.recipe(name, options, search_)) return std::move(*bundled);
   try {
     return file_recipe(name, options, search_);
@@ -117,11 +121,20 @@ Product Pipeline::build(const Recipe& recipe) {
 Product Pipeline::make(const Recipe& recipe) {
   if (recipe.bundled) return from_bundle(recipe);
   if (recipe.is_image()) return ready_made(recipe.job.main.path());
-  Job job = job_of(recipe, toolchain_.get());
+  Job job = job_of(recipe, toolchain(recipe));
   Product product =
       recipe.link.empty() ? compile(std::move(job), recipe.rebuild) : link(recipe, std::move(job));
-  expose_memory_files(recipe.job, product);
+  expose_memory_files(recipe.job, cache().store(), product);
+  if (!recipe.job.main.is_in_memory()) note_asked(recipe, *product.result.artifact);
   return product;
+}
+
+void Pipeline::note_asked(const Recipe& recipe, const Artifact& answer) {
+  Asked asked;
+  for (const auto& instance : answer.instances) asked.instances.insert(instance.first);
+  if (answer.constant.kind != TypeKind::unknown || !answer.callee.symbol.empty())
+    asked.expressions.emplace(recipe.job.expression());
+  if (!asked.instances.empty() || !asked.expressions.empty()) cache().add_asked(history_key(recipe), std::move(asked));
 }
 
 Product Pipeline::from_bundle(const Recipe& recipe) {

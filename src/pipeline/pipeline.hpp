@@ -30,12 +30,13 @@ public:
 
   [[nodiscard]] Cache& cache() { return producer_.cache(); }
   /// Throws SetupError.
-  Toolchain toolchain() { return toolchain_.get(); }
+  Toolchain toolchain(const Recipe& recipe) { return toolchain_.get(recipe.target()); }
 
 private:
   Recipe find(const std::filesystem::path& name, const CompileOptions& options);
   [[nodiscard]] Recipe with_policy(Recipe recipe) const;
   Product make(const Recipe& recipe);
+  void note_asked(const Recipe& recipe, const Artifact& answer);
   Product from_bundle(const Recipe& recipe);
   Product compile(Job job, Rebuild rebuild);
   /// One for each job, of which the first is the main file's.

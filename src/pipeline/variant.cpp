@@ -47,7 +47,7 @@ std::shared_ptr<const Artifact> Pipeline::variant(const Recipe& recipe, const Ar
   const auto kernel = std::ranges::find(plain.kernels, folding.symbol, &KernelRecord::symbol);
   if (kernel == plain.kernels.end()) throw Error("its module has no such kernel");
 
-  Job job{.toolchain = toolchain_.get(),
+  Job job{.toolchain = toolchain_.get(plain.arch),
           .main = recipe.job.main,
           .settings = recipe.job.settings,
           .arch = plain.arch,

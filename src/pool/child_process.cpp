@@ -1,10 +1,10 @@
 #include "pool/child_process.hpp"
 
 #include "model/job.hpp"
+#include "support/pidfd.hpp"
 #include "support/text.hpp"
 
 #include <sys/prctl.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -55,7 +55,7 @@ bool orphans_are_adopted() {
 ChildProcess::ChildProcess(pid_t pid)
     : pid_(pid),
       parent_(::getpid()),
-      handle_(Descriptor(static_cast<int>(::syscall(SYS_pidfd_open, pid, 0)))) {}
+      handle_(Descriptor(open_pidfd(pid))) {}
 
 std::optional<int> ChildProcess::reap(std::chrono::milliseconds patience) noexcept {
   using Clock = std::chrono::steady_clock;
@@ -77,7 +77,7 @@ std::optional<int> ChildProcess::reap(std::chrono::milliseconds patience) noexce
       return end.si_code == CLD_EXITED ? W_EXITCODE(end.si_status, 0) : end.si_status;
     }
     if (handle && Clock::now() >= late)
-      ::syscall(SYS_pidfd_send_signal, handle.get(), SIGKILL, nullptr, 0);
+      ::syscall(pidfd_send_signal_call, handle.get(), SIGKILL, nullptr, 0);
   }
   return std::nullopt;
 }

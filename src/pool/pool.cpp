@@ -22,13 +22,6 @@ constexpr std::chrono::milliseconds no_time_limit = std::chrono::hours(100'000);
 
 WorkerReply not_wanted() { return {Status::setup_error, "the compile is no longer wanted"}; }
 
-unsigned jobs_of(const LoaderOptions& options) {
-  if (options.jobs != 0) return options.jobs;
-  cpu_set_t cores;
-  if (::sched_getaffinity(0, sizeof cores, &cores) != 0) return 1;
-  return static_cast<unsigned>(CPU_COUNT(&cores));
-}
-
 Hash includes_of(std::string_view source) {
   std::vector<std::string_view> lines = split(source.substr(0, 1 << 16), '\n');
   std::erase_if(lines, [](std::string_view line) {
@@ -46,6 +39,7 @@ public:
       pool.idle_.clear();
       pool.busy_ = 0;
     }
+    if (pool.jobs_ == 0) pool.jobs_ = affordable_jobs();
     pool.freed_.wait(lock, stop, [&] { return pool.busy_ < pool.jobs_; });
     ++pool.busy_;
   }
@@ -63,7 +57,7 @@ private:
 
 WorkerPool::WorkerPool(const LoaderOptions& options)
     : program_(environment("CUKILN_WORKER")),
-      jobs_(jobs_of(options)),
+      jobs_(options.jobs),
       time_limit_(options.compile_time_limit.count() == 0
                       ? no_time_limit
                       : std::min(options.compile_time_limit, no_time_limit)),

@@ -3,6 +3,7 @@
 #include <cukiln/options.hpp>
 
 #include "model/job.hpp"
+#include "pool/capacity.hpp"
 #include "pool/worker_process.hpp"
 
 #include <condition_variable>
@@ -11,9 +12,6 @@
 #include <vector>
 
 namespace cukiln::detail {
-
-/// How many compiles may run at once.
-unsigned jobs_of(const LoaderOptions& options);
 
 /// Equal for sources that are likely to be served by one precompiled header.
 Hash includes_of(std::string_view source);
@@ -43,7 +41,8 @@ private:
   [[nodiscard]] WorkerReply explain_death(const Job& job, std::optional<WorkerEnd> end) const;
 
   const std::string program_;
-  const unsigned jobs_;
+  /// Unless it was chosen, it is 0 until the first compile.
+  unsigned jobs_;
   const std::chrono::milliseconds time_limit_;
   const std::size_t memory_limit_;
 

@@ -82,6 +82,11 @@ void read_value(std::string_view& in, T& value) {
         read_value(in, key);
         read_value(in, value[key]);
       }
+    } else if constexpr (requires { typename T::key_type; }) {
+      for (typename T::key_type key{}; count > 0; --count) {
+        read_value(in, key);
+        value.insert(key);
+      }
     } else {
       // A false count runs out of input before it can claim much memory.
       value.reserve(std::min<std::size_t>(count, in.size() / 8));

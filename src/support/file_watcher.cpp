@@ -1,12 +1,14 @@
 #include "support/file_watcher.hpp"
 
 #include "support/elf.hpp"
+#include "support/file_system.hpp"
 #include "support/limits.hpp"
 #include "support/text.hpp"
 
 #include <poll.h>
 #include <sys/inotify.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
 #include <unistd.h>
 
 #include <array>
@@ -22,7 +24,32 @@ namespace {
       error_text(error)));
 }
 
+bool is_silent(const std::string& path) {
+  struct statfs system {};
+  return ::statfs(path.c_str(), &system) == 0 &&
+         !sends_events(file_system_of(static_cast<std::uint32_t>(system.f_type)));
+}
+
 }  // namespace
+
+FileWatcher::Sight FileWatcher::look_at(const std::string& path) {
+  const auto now = std::chrono::system_clock::now();
+  const std::optional<Stamp> stamp = stamp_file(path.c_str());
+  return {stamp, stamp && stamp->is_old_at(now)};
+}
+
+/// Whether one has changed. It takes at most a twentieth of the time.
+bool FileWatcher::poll_paths() {
+  const auto start = std::chrono::steady_clock::now();
+  if (start < next_poll_) return false;
+  bool has_changed = false;
+  for (auto& [path, was] : polled_) {
+    const Sight now = look_at(path);
+    has_changed |= std::exchange(was, now) != now;
+  }
+  next_poll_ = start + 20 * (std::chrono::steady_clock::now() - start);
+  return has_changed;
+}
 
 void FileWatcher::open() {
   const std::lock_guard lock(mutex_);
@@ -65,6 +92,11 @@ void FileWatcher::follow(const std::string& path, Round& round) {
     if (name.empty()) continue;
     const auto [known, first] = round.folders.try_emplace(folder);
     if (first) known->second = watch(folder, of_folder);
+    if (first && is_silent(folder)) round.silent_folders.insert(folder);
+    if (round.silent_folders.contains(folder) && !polled_.contains(path)) {
+      polled_[path] = look_at(path);
+      round.news = true;
+    }
     note(known->second, name);
     const std::string entry = folder + std::string(name);
     struct stat status {};
@@ -95,7 +127,7 @@ bool FileWatcher::wait() {
       open();
       break;
     }
-    if (ready == 0 && lulls_awaited > 0) break;
+    if ((ready == 0 && lulls_awaited > 0) || poll_paths()) break;
     std::array<char, 8192> buffer{};
     const ssize_t count = ::read(events_.get(), buffer.data(), buffer.size());
     bool matters = lulls_awaited > 0;

@@ -14,7 +14,7 @@ namespace cukiln::detail {
 
 /// Follows paths through inotify. It watches the folders on the way to each, and on the way to
 /// the target of every link that it meets. So it sees a file that is replaced by a rename, one that
-/// appears, and any link that is retargeted.
+/// appears, and any link that is retargeted. Where a file system sends no events, it polls.
 class FileWatcher {
 public:
   /// Throws SetupError.
@@ -34,6 +34,8 @@ private:
   struct Round {
     /// The watch of each, as it was spelled.
     std::map<std::string, int> folders{};
+    /// Those on a file system that sends no events.
+    std::set<std::string> silent_folders{};
     /// By their folder's watch and their inode, which ends a loop of links.
     std::set<std::pair<int, std::uint64_t>> entries{};
     /// The paths still to follow.
@@ -42,10 +44,16 @@ private:
     bool news = false;
   };
 
+  /// A second edit within the clock's tick changes no stamp, so a file counts as changed once more
+  /// when that time has passed.
+  using Sight = std::pair<std::optional<Stamp>, bool>;
+  static Sight look_at(const std::string& path);
+
   void open();
   bool forget_if_closed();
   int watch(const std::string& path, std::uint32_t changes);
   void follow(const std::string& path, Round& round);
+  bool poll_paths();
   bool wait();
 
   KeptDescriptor events_;
@@ -58,6 +66,8 @@ private:
   std::atomic<bool> stopped_ = false;
   /// For each watched folder, the names in it that matter. A watched file has the empty name.
   std::map<int, std::set<std::string, std::less<>>> names_;
+  std::map<std::string, Sight> polled_;
+  std::chrono::steady_clock::time_point next_poll_;
 };
 
 }  // namespace cukiln::detail

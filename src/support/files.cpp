@@ -1,10 +1,10 @@
 #include "support/files.hpp"
 
+#include "support/file_system.hpp"
 #include "support/limits.hpp"
 #include "support/text.hpp"
 
 #include <fcntl.h>
-#include <linux/magic.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
 #include <sys/sysmacros.h>
@@ -34,19 +34,26 @@ std::int64_t nanoseconds(const auto& time) {
 
 /// Makes the next write through any mapping of the file change its times, or gives false. Linux
 /// protects a page when it starts to write it out, and sets the times at the fault that follows.
-bool expose_mapped_writes(int fd) {
-  struct statfs system {};
-  if (::fstatfs(fd, &system) != 0) return false;
-  if (system.f_type == TMPFS_MAGIC || system.f_type == RAMFS_MAGIC) return false;
+bool expose_mapped_writes(int fd, FileSystem kind) {
   // An overlay's pages belong to the file below it, which only the dearer call reaches.
-  if (system.f_type == OVERLAYFS_SUPER_MAGIC ||
+  if (kind == FileSystem::overlay ||
       ::sync_file_range(fd, 0, 0, SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE) != 0)
     return ::fdatasync(fd) == 0 || errno == EINVAL || errno == EROFS;
   return true;
 }
 
+bool will_show_changes(int fd, const Stamp& stamp) {
+  struct statfs system {};
+  if (::fstatfs(fd, &system) != 0) return false;
+  const FileSystem kind = file_system_of(static_cast<std::uint32_t>(system.f_type));
+  struct statx status {};
+  if (kind == FileSystem::overlay) ::statx(fd, "", AT_EMPTY_PATH, STATX_BTIME, &status);
+  return has_true_times(kind, stamp.ctime_ns, (status.stx_mask & STATX_BTIME) != 0) &&
+         expose_mapped_writes(fd, kind);
+}
+
 std::optional<FileContent> read_whole(const std::string& path, std::size_t limit, bool settle) {
-  const auto settled_before = std::chrono::system_clock::now() - std::chrono::seconds(2);
+  const auto now = std::chrono::system_clock::now();
   const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
   struct stat status {};
   if (!file || ::fstat(file.get(), &status) != 0) {
@@ -62,9 +69,7 @@ std::optional<FileContent> read_whole(const std::string& path, std::size_t limit
   }
 
   FileContent content{std::string(size, '\0'), Stamp::of(status)};
-  const std::chrono::nanoseconds changed(std::max(content.stamp.mtime_ns, content.stamp.ctime_ns));
-  content.settled =
-      settle && changed < settled_before.time_since_epoch() && expose_mapped_writes(file.get());
+  content.settled = settle && content.stamp.is_old_at(now) && will_show_changes(file.get(), content.stamp);
   std::size_t done = 0;
   while (done < size) {
     const ssize_t count = ::read(file.get(), content.bytes.data() + done, size - done);
@@ -82,9 +87,25 @@ Descriptor::~Descriptor() {
   if (fd_ >= 0) ::close(fd_);
 }
 
+void close_from(int lowest) {
+  // The listing itself takes a descriptor, and all may be in use.
+  ::close(lowest);
+  std::vector<int> open;
+  std::error_code error;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd", error))
+    open.push_back(static_cast<int>(leading_number(entry.path().filename().native())));
+  for (const int fd : open) {
+    if (fd > lowest) ::close(fd);
+  }
+}
+
 Stamp Stamp::of(const struct stat& status) {
   return {status.st_dev, status.st_ino, status.st_size, nanoseconds(status.st_mtim),
           nanoseconds(status.st_ctim)};
+}
+
+bool Stamp::is_old_at(std::chrono::system_clock::time_point now) const {
+  return std::chrono::nanoseconds(std::max(mtime_ns, ctime_ns)) < (now - std::chrono::seconds(2)).time_since_epoch();
 }
 
 std::optional<Stamp> stamp_file(const char* path, int folder) {
@@ -116,7 +137,7 @@ void write_all(int fd, std::string_view bytes, const std::string& path) {
 }
 
 void replace_file(const std::string& path, std::initializer_list<std::string_view> parts,
-                  mode_t mode) {
+                  mode_t mode, const std::function<void(int)>& prepare) {
   // Not mkstemp, which would overrule the umask. Many machines may pick a name at once.
   std::uint32_t random = 0;
   if (::getentropy(&random, sizeof random) != 0) cannot_write(path, errno);
@@ -124,6 +145,7 @@ void replace_file(const std::string& path, std::initializer_list<std::string_vie
   Descriptor file(::open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
   if (!file) cannot_write(path, errno);
   try {
+    if (prepare) prepare(file.get());
     for (const std::string_view part : parts) write_all(file.get(), part, path);
     // A network file system may report a full disk only at the close.
     if (::close(file.release()) != 0 || ::rename(temporary.c_str(), path.c_str()) != 0)

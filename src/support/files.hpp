@@ -4,9 +4,11 @@
 
 #include <fcntl.h>
 
+#include <chrono>
 #include <compare>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -53,6 +55,9 @@ private:
   int fd_;
 };
 
+/// As closefrom, which glibc has only since 2.34.
+void close_from(int lowest);
+
 /// What `stat` says of a file. While it stays the same, so does the content, provided that the
 /// file had settled. Two kinds of write change no time: one within the clock's tick of the last,
 /// and one through a shared mapping to a page that is dirty already.
@@ -67,6 +72,8 @@ struct Stamp {
   static auto fields(auto& s) {
     return std::tie(s.device, s.inode, s.size, s.mtime_ns, s.ctime_ns);
   }
+  /// Whether the clock has ticked since its last change, on any file system.
+  [[nodiscard]] bool is_old_at(std::chrono::system_clock::time_point now) const;
   static Stamp of(const struct stat& status);
 };
 
@@ -91,9 +98,9 @@ std::optional<FileContent> read_and_settle(const std::string& path,
 /// Throws FileError, also past `ulimit -f`.
 void write_all(int fd, std::string_view bytes, const std::string& path);
 /// Writes "<path>.tmpXXXXXX" and renames it, so that `path` is whole at every moment.
-/// Throws FileError.
+/// `prepare` gets the new file's descriptor. Throws FileError.
 void replace_file(const std::string& path, std::initializer_list<std::string_view> parts,
-                  mode_t mode);
+                  mode_t mode, const std::function<void(int)>& prepare = {});
 
 /// Absolute, with no "." and no final slash. ".." stays, as it may follow a symbolic link.
 std::string absolute_path(const std::filesystem::path& path);

@@ -1,187 +1,149 @@
 #include "toolchain/toolchain.hpp"
 
 #include "driver/version.hpp"
+#include "model/target.hpp"
 #include "support/limits.hpp"
-#include "support/text.hpp"
+#include "support/log.hpp"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstring>
+#include <array>
+#include <set>
 
 namespace cukiln::detail {
 namespace {
 
-#ifdef __aarch64__
-const char* const target_folder = "/targets/sbsa-linux";
-const char* const debian_folder = "/lib/aarch64-linux-gnu";
-#else
-const char* const target_folder = "/targets/x86_64-linux";
-const char* const debian_folder = "/lib/x86_64-linux-gnu";
-#endif
-
-// Names are tried rather than listed: that is quicker than reading a folder of libraries.
-constexpr int oldest_major = 12;
-constexpr int newest_major = 15;
-constexpr int newest_minor = 19;
-
-bool exists(const std::string& path) { return ::access(path.c_str(), F_OK) == 0; }
-
-/// The paths in `folder` whose names start so, sorted. Unlike glob, it does not
-/// stat each link that it passes.
-std::vector<std::string> paths_starting(const std::string& folder, std::string_view start) {
-  std::vector<std::string> paths;
-  std::error_code error;
-  for (std::filesystem::directory_iterator at(folder, error); !error && at != end(at);
-       at.increment(error)) {
-    if (at->path().filename().native().starts_with(start)) paths.push_back(at->path());
-  }
-  std::ranges::sort(paths);
-  return paths;
-}
-
-/// The newest NVRTC whose major version is at most `newest`; its `builtins` is empty if those are
-/// missing. `lib` and `linker_lib` hold NVRTC and nvJitLink. Those of `include_dirs` that exist are
-/// used.
-std::optional<Toolchain> in_folders(int newest, const std::string& lib,
-                                    const std::string& linker_lib,
-                                    const std::vector<std::string>& include_dirs) {
-  if (!exists(lib)) return std::nullopt;
-  for (int major = newest; major >= oldest_major; --major) {
-    Toolchain found{.nvrtc = fmt::format("{}/libnvrtc.so.{}", lib, major)};
-    if (!exists(found.nvrtc)) continue;
-    for (int minor = 0; minor <= newest_minor && found.builtins.empty(); ++minor) {
-      const std::string path = fmt::format("{}/libnvrtc-builtins.so.{}.{}", lib, major, minor);
-      if (exists(path)) found.builtins = path;
-    }
-    found.nvjitlink = fmt::format("{}/libnvJitLink.so.{}", linker_lib, major);
-    if (!exists(found.nvjitlink)) found.nvjitlink.clear();
-    for (const std::string& folder : include_dirs) {
-      if (exists(folder)) found.include_dirs.push_back(folder);
-    }
-    return found;
-  }
-  return std::nullopt;
-}
-
-std::optional<Toolchain> in_prefix(int newest, const std::string& prefix) {
-  for (const char* lib : {"/lib64", "/lib", debian_folder}) {
-    // CCCL first: most includes are its own, and each folder before it adds paths to check.
-    auto found = in_folders(newest, prefix + lib, prefix + lib,
-                            {prefix + "/include/cccl", prefix + "/include"});
-    if (found) return found;
-  }
-  return std::nullopt;
-}
-
-/// `nvidia` is the folder of that name in site-packages.
-std::optional<Toolchain> in_wheels(int newest, const std::string& nvidia) {
-  for (int major = newest; major > oldest_major; --major) {
-    if (auto found = in_prefix(newest, fmt::format("{}/cu{}", nvidia, major))) return found;
-  }
-  return in_folders(newest, nvidia + "/cuda_nvrtc/lib", nvidia + "/nvjitlink/lib",
-                    {nvidia + "/cuda_cccl/include", nvidia + "/cuda_runtime/include",
-                     nvidia + "/cuda_nvcc/include", nvidia + "/curand/include"});
-}
-
-std::optional<Toolchain> in_python(int newest, const std::string& prefix) {
-  for (const std::string& python : paths_starting(prefix + "/lib", "python3")) {
-    for (const char* folder : {"/dist-packages/nvidia", "/site-packages/nvidia"}) {
-      if (auto found = in_wheels(newest, python + folder)) return found;
-    }
-  }
-  return std::nullopt;
-}
-
-std::optional<Toolchain> in_home(int newest, const std::string& home) {
-  if (!exists(home)) return std::nullopt;
-  if (auto found = in_prefix(newest, home + target_folder)) return found;
-  if (auto found = in_prefix(newest, home)) return found;
-  if (auto found = in_wheels(newest, home + "/nvidia")) return found;
-  if (auto found = in_wheels(newest, home)) return found;
-  return in_python(newest, home);
-}
+using Flaw = Install::Flaw;
 
 std::vector<std::optional<Stamp>> stamps_of(const Toolchain& toolchain) {
   return {stamp_file(toolchain.nvrtc.c_str()), stamp_file(toolchain.builtins.c_str()),
           stamp_file(toolchain.nvjitlink.c_str())};
 }
 
+/// 1206 for 12.6.
+int release_of(const Toolchain& toolchain) {
+  const std::string version = nvrtc_version(toolchain);
+  return nvrtc_major(toolchain) * 100 + static_cast<int>(leading_number(version.substr(version.find('.') + 1)));
+}
+
+/// In the same form, and with the folder that has them; 0 if there are none. A compile takes the
+/// system's where the toolkit has none.
+std::pair<int, std::string> release_of_headers(const Toolchain& toolchain) {
+  std::vector<std::string> folders = toolchain.include_dirs;
+  folders.insert(folders.end(), system_folders.begin(), system_folders.end());
+  for (const std::string& folder : folders) {
+    const Descriptor file(::open((folder + "/cuda_runtime_api.h").c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+    if (!file) continue;
+    std::array<char, 16384> start{};
+    const std::string_view text(start.data(), static_cast<std::size_t>(std::max<ssize_t>(::read(file.get(), start.data(), start.size()), 0)));
+    constexpr std::string_view name = "#define CUDART_VERSION";
+    const auto at = text.find(name);
+    const auto number = static_cast<int>(at == std::string_view::npos ? 0 : leading_number(trim(text.substr(at + name.size()))));
+    return {number / 1000 * 100 + number % 1000 / 10, folder};
+  }
+  return {};
+}
+
+/// By NVIDIA's release notes. For a later GPU than these, any NVRTC makes PTX.
+bool has_target(int release, const std::string& arch) {
+  const auto number = arch.empty() ? 90 : Target(arch).number;
+  if (release >= 1300) return number >= 75 && number != 101;
+  if (number == 88 || number == 110) return false;
+  return release >= (number == 103 || number == 121 ? 1209 : number >= 100 ? 1208 : 0);
+}
+
+std::pair<Flaw, std::string> flaw_of(const Toolchain& toolchain, const std::string& arch, std::optional<int> driver) {
+  if (toolchain.builtins.empty()) return {Flaw::broken, "it has no libnvrtc-builtins beside it: install NVRTC again"};
+  const int release = release_of(toolchain);
+  const int major = release / 100;
+  if (release < 1206) return {Flaw::too_old, "it is older than 12.6"};
+  // A driver runs what any NVRTC of its own major version makes, or of an older one.
+  if (driver && major > *driver) {
+    return {Flaw::too_new, fmt::format("it is too new for the driver: update that, or install NVRTC {} (the wheel {})",
+                                       *driver, wheel_name("cuda-nvrtc", *driver))};
+  }
+  if (!has_target(release, arch)) return {Flaw::no_target, "it cannot compile for " + arch};
+  for (const auto& header : {std::pair("cuda_fp16.h", "cuda-runtime"), std::pair("crt/mma.h", "cuda-crt"),
+                             std::pair("cuda/std/type_traits", "cuda-cccl")}) {
+    const auto holds = [&](const std::string& in) { return ::access((in + '/' + header.first).c_str(), F_OK) == 0; };
+    if (std::ranges::any_of(toolchain.include_dirs, holds)) continue;
+    return {Flaw::no_headers, fmt::format("<{}> is not beside it: install the toolkit's headers, or the wheel {}",
+                                          header.first, wheel_name(header.second, major))};
+  }
+  const auto [headers, folder] = release_of_headers(toolchain);
+  const std::string mixed = fmt::format("the headers in {} are those of CUDA {}.{}", folder, headers / 100, headers % 100);
+  if (headers != 0 && headers / 100 != major) return {Flaw::other_major, mixed};
+  if (headers != 0 && headers != release) return {Flaw::other_minor, mixed};
+  if (!toolchain.nvjitlink.empty()) return {};
+  return {Flaw::no_linker, "it has no nvJitLink, which linking and some variants need: install the wheel " + wheel_name("nvjitlink", major)};
+}
+
 }  // namespace
 
-ToolchainFinder::ToolchainFinder(const std::filesystem::path& home) {
-  const std::string chosen = home.empty() ? environment("CUKILN_CUDA_HOME") : home.native();
-  if (!chosen.empty()) {
-    homes_ = {absolute_path(chosen)};
-    pinned_ = true;
-    return;
-  }
-  for (const char* name : {"CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX", "VIRTUAL_ENV"}) {
-    if (const std::string value = environment(name); !value.empty()) {
-      homes_.push_back(absolute_path(value));
-    }
-  }
-  homes_.insert(homes_.end(), {"/usr/local/cuda", "/opt/cuda", "/usr", "/usr/local"});
-  if (const std::string user = environment("HOME"); !user.empty())
-    homes_.push_back(user + "/.local");
-}
-
-std::optional<Toolchain> ToolchainFinder::first_up_to(int major) const {
-  for (const std::string& home : homes_) {
-    if (auto found = in_home(major, home)) return found;
-  }
-  if (pinned_) return std::nullopt;
-  // Toolkits side by side, of which /usr/local/cuda names only one.
-  constexpr std::string_view start = "/usr/local/cuda-";
-  std::vector<std::string> others = paths_starting("/usr/local", "cuda-");
-  std::ranges::sort(others, [](const std::string& a, const std::string& b) {
-    return ::strverscmp(a.c_str(), b.c_str()) > 0;
+std::vector<Install> ToolchainFinder::candidates(const std::string& arch, bool wants_all) const {
+  std::optional<int> driver = driver_major(IfNotLoaded::give_up);
+  std::vector<Install> all;
+  std::set<std::tuple<dev_t, ino_t, int>> folders;
+  const auto judge = [&](Install& one) { std::tie(one.flaw, one.why) = flaw_of(one.toolchain, arch, driver); };
+  homes_.visit([&](Toolchain found) {
+    // One toolkit is reached by many paths.
+    struct stat folder {};
+    ::stat(found.nvrtc.substr(0, found.nvrtc.rfind('/')).c_str(), &folder);
+    if (!folders.emplace(folder.st_dev, folder.st_ino, nvrtc_major(found)).second) return false;
+    Install& one = all.emplace_back(Install{std::move(found)});
+    judge(one);
+    return !wants_all && one.flaw == Flaw::none && (driver || nvrtc_major(one.toolchain) == oldest_major);
   });
-  for (const std::string& home : others) {
-    if (std::cmp_greater(leading_number(home.substr(start.size())), major)) continue;
-    if (auto found = in_home(major, home)) return found;
-  }
-  return std::nullopt;
-}
-
-// A driver runs what any NVRTC of its own major version makes, or of an older one.
-std::optional<Toolchain> ToolchainFinder::choose() const {
-  auto first = first_up_to(newest_major);
-  if (!first || nvrtc_major(*first) == oldest_major) return first;
-  auto driver = driver_major(IfNotLoaded::give_up);
+  const auto order = [&] { std::stable_sort(all.begin(), all.end(), [](const Install& a, const Install& b) { return a.flaw < b.flaw; }); };
+  order();
   // Loading the driver is slow, so that waits until there is a choice to make.
-  if (!driver && first_up_to(nvrtc_major(*first) - 1)) driver = driver_major(IfNotLoaded::load);
-  if (!driver || nvrtc_major(*first) <= *driver) return first;
-  auto older = first_up_to(*driver);
-  return older && !older->builtins.empty() ? older : first;
+  const auto is_older = [&](const Install& one) { return nvrtc_major(one.toolchain) < nvrtc_major(all.front().toolchain); };
+  if (!driver && std::ranges::any_of(all, is_older)) {
+    driver = driver_major(IfNotLoaded::load);
+    std::ranges::for_each(all, judge);
+    order();
+  }
+  return all;
 }
 
-Toolchain ToolchainFinder::get() {
+bool ToolchainFinder::has_any() {
   const std::lock_guard lock(mutex_);
-  if (found_ && stamps_of(*found_) == stamps_) return *found_;
+  if (!has_any_) homes_.visit([&](const Toolchain&) { return has_any_ = true; });
+  return has_any_;
+}
+
+Toolchain ToolchainFinder::get(const std::string& arch) {
+  const std::lock_guard lock(mutex_);
+  const auto known = found_.find(arch);
+  if (known != found_.end() && stamps_of(known->second.toolchain) == known->second.stamps) return known->second.toolchain;
   require_descriptor("look for NVRTC");
-  auto found = choose();
-  if (!found) {
+  std::vector<Install> all = candidates(arch, false);
+  if (all.empty()) {
     const int major = driver_major(IfNotLoaded::load).value_or(newest_major);
     std::vector<std::string> wheels;
-    for (const char* part : {"cuda-nvrtc", "cuda-runtime", "cuda-cccl", "cuda-crt"})
-      wheels.push_back(wheel_name(part, major));
+    for (const char* part : {"cuda-nvrtc", "cuda-runtime", "cuda-cccl", "cuda-crt", "nvjitlink", "curand"})
+      wheels.push_back(wheel_name(part, has_target(major * 100 + 9, arch) ? major : oldest_major));
     throw SetupError(fmt::format(
         "NVRTC (libnvrtc.so, 12.6 or later) was not found under {}. Install the CUDA toolkit, or "
         "`pip install {}`, and set CUKILN_CUDA_HOME to the toolkit or the Python environment",
-        join(homes_, ", "), join(wheels, " ")));
+        homes_.listed(), join(wheels, " ")));
   }
-  if (found->builtins.empty())
-    throw SetupError(found->nvrtc + " has no libnvrtc-builtins beside it: install NVRTC again");
-  auto stamps = stamps_of(*found);
+  auto& [chosen, flaw, why] = all.front();
+  if (flaw == Flaw::broken) throw SetupError(fmt::format("{} cannot be used, as {}", chosen.nvrtc, why));
+  if (const auto [headers, folder] = release_of_headers(chosen); headers != 0 && headers != release_of(chosen)) {
+    log(LogLevel::warning, "NVRTC {} is used with the headers of CUDA {}.{} in {}: install both from one release",
+        nvrtc_version(chosen), headers / 100, headers % 100, folder);
+  }
+  auto stamps = stamps_of(chosen);
   try {
-    found->identity = identify(*found);
+    chosen.identity = identify(chosen);
   } catch (const FileError& error) {
     throw SetupError(fmt::format("{}: install NVRTC again", error.what()));
   }
-  stamps_ = std::move(stamps);
-  found->environment_dirs = environment_dirs_;
-  return found_.emplace(std::move(*found));
+  chosen.environment_dirs = environment_dirs_;
+  return (found_[arch] = {std::move(chosen), std::move(stamps)}).toolchain;
 }
 
 std::vector<std::string> ToolchainFinder::folders_of_environment() {

@@ -3,7 +3,9 @@
 #include "model/job.hpp"
 #include "support/elf.hpp"
 #include "support/text.hpp"
+#include "toolchain/installs.hpp"
 
+#include <map>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -16,29 +18,47 @@ inline Hash identify(const Toolchain& toolchain) {
                  toolchain.nvjitlink.empty() ? "" : library_identity(toolchain.nvjitlink));
 }
 
-/// Finds NVRTC and the headers that came with it, in a system install, a conda environment or
-/// NVIDIA's wheels, without loading it. It takes the first that the driver can run, or else the
-/// first. Thread-safe.
+/// An installed NVRTC, with the worst that can be said of it.
+struct Install {
+  /// From the least to the worst.
+  enum class Flaw { none, no_linker, other_minor, no_headers, other_major, no_target, too_new, too_old, broken };
+
+  Toolchain toolchain;
+  Flaw flaw = Flaw::none;
+  /// As a clause: "it is too new for the driver".
+  std::string why{};
+};
+
+/// Chooses among the installed NVRTCs without loading any: the first of those with the least flaw.
+/// Thread-safe.
 class ToolchainFinder {
 public:
   /// Reads the environment if `home` is empty.
-  explicit ToolchainFinder(const std::filesystem::path& home);
+  explicit ToolchainFinder(const std::filesystem::path& home) : homes_(home) {}
 
-  /// Looks again if a library was replaced since the last call. Throws SetupError.
-  Toolchain get();
+  /// For that target, or for any. Looks again if a library was replaced since the last call. Throws
+  /// SetupError.
+  Toolchain get(const std::string& arch = "");
+  /// Whether it has ever found one, or does now.
+  bool has_any();
+  /// All that are installed, the chosen one first.
+  [[nodiscard]] std::vector<Install> survey(const std::string& arch) const { return candidates(arch, true); }
 
 private:
-  [[nodiscard]] std::optional<Toolchain> first_up_to(int major) const;
-  [[nodiscard]] std::optional<Toolchain> choose() const;
+  struct Found {
+    Toolchain toolchain;
+    std::vector<std::optional<Stamp>> stamps;
+  };
+
+  [[nodiscard]] std::vector<Install> candidates(const std::string& arch, bool wants_all) const;
   static std::vector<std::string> folders_of_environment();
 
   const std::vector<std::string> environment_dirs_ = folders_of_environment();
-  std::vector<std::string> homes_;
-  /// The home was named, so no other will do.
-  bool pinned_ = false;
+  const Homes homes_;
   std::mutex mutex_;
-  std::optional<Toolchain> found_;
-  std::vector<std::optional<Stamp>> stamps_;
+  bool has_any_ = false;
+  /// By target.
+  std::map<std::string, Found> found_;
 };
 
 /// "13.0".

@@ -65,7 +65,7 @@ void Journal::save() {
 void Journal::add_inputs(const std::vector<std::string>& paths) {
   const Recipe& recipe = request_.recipe;
   const bool has_toolkit = !paths.empty() && !recipe.is_image();
-  const auto toolkit = has_toolkit ? request_.spec.loader.pipeline->toolchain().include_dirs
+  const auto toolkit = has_toolkit ? request_.spec.loader.pipeline->toolchain(recipe).include_dirs
                                    : std::vector<std::string>();
   inputs_.check_untouched();
   if (inputs_.add(record_, paths, toolkit) && is_saved_) save();

@@ -20,7 +20,7 @@ Hash setup_hash(const TuningSpec& spec, const Recipe& recipe) {
   const TuneOptions& options = spec.options;
   const bool compiles = !recipe.is_image() && !recipe.bundled;
   const Hash usual = hash_of(
-      spec.space.hash(), compiles ? spec.loader.pipeline->toolchain().identity : Hash(),
+      spec.space.hash(), compiles ? spec.loader.pipeline->toolchain(recipe).identity : Hash(),
       recipe.job.arch, recipe.job.settings.macros, options.tolerance.value_or(-1),
       options.cold_cache, static_cast<bool>(options.reference), options.launch_time_limit.count());
   return options.absolute_tolerance == 0 ? usual : hash_of(usual, options.absolute_tolerance);

@@ -3,11 +3,12 @@
 #include "model/job.hpp"
 #include "support/archive.hpp"
 #include "support/channel.hpp"
+#include "support/pidfd.hpp"
 
+#include <dlfcn.h>
 #include <poll.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -27,7 +28,9 @@ namespace {
 
 pid_t fork_or_report() {
   // compute-sanitizer and Nsight replace fork, and fail in it once their descriptors are closed.
-  const pid_t child = ::_Fork();
+  // Before 2.34, glibc has no _Fork, but a second name for fork.
+  void* const own = ::dlsym(RTLD_DEFAULT, "_Fork");
+  const pid_t child = reinterpret_cast<pid_t (*)()>(own ? own : ::dlsym(RTLD_DEFAULT, "__fork"))();
   if (child < 0) report_end({.start_error = errno});
   return child;
 }
@@ -38,7 +41,7 @@ pid_t fork_or_report() {
   // these is -1, which poll passes over.
   std::array<pollfd, 3> ends{{{alive, POLLIN, 0},
                               {keeper_socket, POLLIN, 0},
-                              {static_cast<int>(::syscall(SYS_pidfd_open, host, 0)), POLLIN, 0}}};
+                              {open_pidfd(host), POLLIN, 0}}};
   while (::poll(ends.data(), ends.size(), 500) <= 0 && (::kill(host, 0) == 0 || errno != ESRCH)) {
   }
   // This does not change the status of one that is exiting already.

@@ -39,7 +39,7 @@ std::string recall_from_host(const Hash& key) {
 
 int main(int argc, char** argv) {
   if (argc != 6 || std::string_view(argv[1]) != cukiln_worker_hash) return worker_mismatch;
-  ::closefrom(keeper_socket + 1);
+  close_from(keeper_socket + 1);
   if (::chdir("/") != 0) return 1;
   split_from_keeper(static_cast<pid_t>(leading_number(argv[3])),
                     std::string_view(argv[4]) == "leave");

@@ -41,6 +41,62 @@ extern "C" __global__ void k(const real* x) { asm volatile("// value %0" :: "n"(
 
 }  // namespace
 
+TEST_CASE_FIXTURE(Shipping, "without NVRTC, a bundle answers for the very sources that it was packed from") {
+  fs::copy(root() / "src", root() / "copy", fs::copy_options::recursive);
+  pack("src/a/k.cu --arch compute_90");
+  const auto compile = [&](bool with_nvrtc = false) {
+    return value(Loader(deployed(with_nvrtc)).compile("copy/a/k.cu", {.include_paths = {root() / "copy/inc"}, .arch = "compute_90"}).image);
+  };
+  CHECK(compile() == 5);
+  SUBCASE("the file") { write("copy/a/k.cu", "#undef N\n" + test::read(root() / "copy/a/k.cu")); }
+  SUBCASE("a header") { write("copy/n.h", "#define N 5\n"); }
+  SUBCASE("an include folder") { write("copy/inc/lib.h", "typedef double real;"); }
+  CHECK_ERROR(SetupError, compile(), "NVRTC was not found", "its bundle cannot answer");
+  CHECK(compile(true) == 5);
+}
+
+TEST_CASE_FIXTURE(Shipping, "a bundle does not answer where a new header would be read") {
+  write("src/k.cu", "#include <climits>\n#include <cukiln/device/view.hpp>\n#include \"lib.h\"\n__global__ void k() {}");
+  const auto refused_with = [&](const std::string& header, const char* folder) {
+    const CompileOptions with{.include_paths = {root() / folder}, .arch = "compute_90"};
+    CHECK_NOTHROW(Loader(deployed()).compile("k", with));
+    const fs::path added = write(header, "");
+    CHECK_ERROR(NotFoundError, Loader(deployed()).compile("k", with), header);
+    fs::remove(added);
+  };
+  REQUIRE(test::run(*this, "cukiln bundle -o k.bundle -Isrc/inc src/k.cu --arch compute_90").status == 0);
+  refused_with("src/lib.h", "src/inc");
+  write("src/lib.h", "");
+  REQUIRE(test::run(*this, "cukiln bundle -o k.bundle src/k.cu --arch compute_90").status == 0);
+  refused_with("new/climits", "new");
+  refused_with("new/cukiln/device/view.hpp", "new");
+}
+
+TEST_CASE_FIXTURE(Shipping, "one run is enough to pack all that a program asks for") {
+  write("src/g.cu", "#define TILE 8\ntemplate <class T> __global__ void g(T*, T) {}");
+  const auto run = [&](const LoaderOptions& with) {
+    auto& driver = fake::reset();
+    const Module module = Loader(with).load("g");
+    module.kernel("g").launch({}, static_cast<float*>(nullptr), 1.F);
+    module.kernel("g").launch({}, static_cast<long*>(nullptr), 1L);
+    module.kernel("g<char>").launch({}, nullptr, 'a');
+    CHECK(module.constant<int>("TILE") == 8);
+    CHECK(driver.work.size() == 3);
+  };
+  run({.search_paths = {root() / "src"}, .cache_dir = root() / "cache"});
+  pack("src/g.cu --arch sm_90 --with-calls");
+  run(deployed());
+}
+
+TEST_CASE_FIXTURE(Shipping, "a bundle for another kind of host is not run") {
+  pack("src/a/k.cu --arch compute_90");
+  detail::Bundle bundle = detail::read_bundle(test::read(root() / "k.bundle"), "it");
+  CHECK(bundle.host == detail::this_host);
+  bundle.host = "riscv64";
+  write("k.bundle", detail::write_bundle(bundle));
+  CHECK_ERROR(NotFoundError, Loader(deployed()).compile("k", {.arch = "compute_90"}), "a host of type riscv64");
+}
+
 TEST_CASE_FIXTURE(Shipping,
                   "a bundle needs no sources, NVRTC or folder, and launches are checked") {
   pack("src/a/k.cu --arch sm_80,sm_86 --kernel 't<2>' --constant 'N + 1'");

@@ -2,6 +2,7 @@
 
 #include "cache/back_off.hpp"
 #include "cache/redis.hpp"
+#include "cache/remote.hpp"
 #include "harness/faults.hpp"
 #include "harness/tuning.hpp"
 #include "support/files.hpp"
@@ -129,7 +130,7 @@ TEST_CASE_FIXTURE(Cluster, "a connection whose descriptor the host has taken ove
           const test::LogCapture log;
           const Loader lasting = machine(url);
           build(lasting);
-          ::closefrom(3);
+          detail::close_from(3);
           std::array<int, 2> ends{};
           while (ends[1] < 40 && ::socketpair(AF_UNIX, SOCK_STREAM, 0, ends.data()) == 0) {
           }
@@ -190,9 +191,9 @@ TEST_CASE("the pause doubles up to a limit, and starts again after a success") {
   CHECK(pauses_for(1s));
 }
 
-TEST_CASE_FIXTURE(Cluster, "a user needs only four commands, and doctor tries just those") {
+TEST_CASE_FIXTURE(Cluster, "a user needs only five commands, and doctor tries just those") {
   command(
-      {"ACL", "SETUSER", "least", "on", ">pw", "~cukiln1:*", "+get", "+set", "+del", "+pexpire"});
+      {"ACL", "SETUSER", "least", "on", ">pw", "~cukiln1:*", "+get", "+set", "+del", "+pexpire", "+eval"});
   command({"ACL", "SETUSER", "reader", "on", ">pw", "~cukiln1:*", "+get"});
   command({"ACL", "SETUSER", "stranger", "on", ">pw", "~other:*", "+@all"});
   const auto as = [&](const std::string& user) {
@@ -206,6 +207,31 @@ TEST_CASE_FIXTURE(Cluster, "a user needs only four commands, and doctor tries ju
   CHECK(verdict("least") == "ok       remote   127.0.0.1:" + port + '\n');
   test::check_has(verdict("reader"), {"ok  ", "can only be read", "NOPERM"});
   test::check_has(verdict("stranger"), {"PROBLEM", "NOPERM", "key"});
+}
+
+TEST_CASE_FIXTURE(Cluster, "a lease that has lapsed leaves the next one alone") {
+  detail::Remote remote(url);
+  const detail::Hash key = detail::hash_bytes("key");
+  const std::string name = "cukiln1:lock:" + key.hex();
+  const auto lease = [&] { return remote.lease(key, std::chrono::steady_clock::now() + 60s); };
+  auto lapsed = lease();
+  command({"DEL", name});
+  auto next = lease();
+  lapsed.reset();
+  CHECK(!command({"GET", name}).empty());
+  next.reset();
+  CHECK(command({"GET", name}).empty());
+}
+
+TEST_CASE_FIXTURE(Cluster, "the advised policy evicts compiles, and no result of tuning") {
+  detail::Remote remote(url);
+  const detail::Hash key = detail::hash_bytes("key");
+  for (const char* kind : {"code", "tuned", "problems"}) remote.put({kind, key}, "bytes");
+  command({"CONFIG", "SET", "maxmemory-policy", "volatile-lru"});
+  command({"CONFIG", "SET", "maxmemory", "1"});
+  CHECK(test::eventually([&] { return !remote.get({"code", key}); }));
+  CHECK(remote.get({"tuned", key}) == "bytes");
+  CHECK(remote.get({"problems", key}) == "bytes");
 }
 
 TEST_CASE_FIXTURE(Cluster, "damaged values, a full server, a wrong password and a stopped server") {

@@ -64,7 +64,7 @@ TEST_CASE_FIXTURE(test::Scratch, "a machine without a driver or NVRTC is told wh
                   {"NVIDIA driver is missing", "name a target"});
   const auto driverless = run(*this, no_driver + "doctor");
   CHECK(driverless.status == 2);
-  test::check_has(driverless.out, {"PROBLEM  driver", "ok       NVRTC", "ok       headers",
+  test::check_has(driverless.out, {"PROBLEM  driver", "ok       NVRTC", "ok       toolkit",
                                    "ok       cache", "launched nothing"});
 
   const auto toolless = run(

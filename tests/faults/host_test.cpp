@@ -2,6 +2,7 @@
 // in a static, and compile/cases_test.cpp has a decimal comma.
 
 #include "harness/faults.hpp"
+#include "support/pidfd.hpp"
 #include "support/file_watcher.hpp"
 
 #include <fcntl.h>
@@ -98,7 +99,7 @@ TEST_CASE_FIXTURE(Numbered, "a host that forks after first use, and goes on in b
 TEST_CASE_FIXTURE(Numbered,
                   "a host that closes all descriptors, and opens its own in their place") {
   const auto goes_on = [&] {
-    ::closefrom(3);
+    detail::close_from(3);
     // An eventfd may have the same inode as a pidfd.
     for (int fd = 3; fd < 40; ++fd) {
       if (::eventfd(7, EFD_NONBLOCK) != fd) return false;
@@ -127,7 +128,7 @@ TEST_CASE_FIXTURE(Numbered, "an idle worker is no child for the host's wait to m
   for (const bool pidfds : {true, false}) {
     set(pidfds ? 2 : 3);
     CHECK(test::Child([&] {
-            return (pidfds || test::remove_system_call(SYS_pidfd_open)) && !build(loader).cached &&
+            return (pidfds || test::remove_system_call(detail::pidfd_open_call)) && !build(loader).cached &&
                    test::workers_of(::getpid()).size() == 1 &&
                    (!has_child() || !system_reaps_orphans(*this));
           }).succeeded());
@@ -138,7 +139,7 @@ TEST_CASE_FIXTURE(Numbered, "a host that adopts orphans is left no zombie, and l
   for (const bool pidfds : {true, false}) {
     set(pidfds ? 2 : 3);
     CHECK(test::Child([&] {
-            if (!adopt_orphans() || (!pidfds && !test::remove_system_call(SYS_pidfd_open)))
+            if (!adopt_orphans() || (!pidfds && !test::remove_system_call(detail::pidfd_open_call)))
               return false;
             build(options());
             if (has_child()) return false;
@@ -262,7 +263,7 @@ TEST_CASE_FIXTURE(test::Project,
     int steps = 0;
     watcher->run([&] {
       if (++steps == 2) {
-        ::closefrom(3);
+        detail::close_from(3);
         while (::open(own.c_str(), O_RDWR) < 40) {
         }
       }

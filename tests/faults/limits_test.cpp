@@ -71,7 +71,7 @@ TEST_CASE_FIXTURE(Numbered,
   for (rlim_t limit = 3; limit <= 16; ++limit) {
     const auto result = test::Child([&] {
                           const test::LogCapture quiet(LogLevel::off);
-                          ::closefrom(3);
+                          detail::close_from(3);
                           rlimit old{};
                           ::getrlimit(RLIMIT_NOFILE, &old);
                           const rlimit low{limit, old.rlim_max};

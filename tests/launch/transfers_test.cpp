@@ -121,8 +121,16 @@ TEST_CASE("a Buffer in a stream's order is released in that order") {
     cuStreamEndCapture(handle, &graph);
     cuGraphDestroy(graph);
     CHECK(driver.count("free") == 0);
-    CHECK(driver.frees == driver.allocations);
     CHECK(driver.captures_ruined == 0);
+    buffer.emplace(8, *stream);
+    CHECK(driver.count("free") == 1);
+    CHECK(driver.waiting_frees == 0);
+  }
+  SUBCASE("in the stream's own context") {
+    const fake::Context other(1);
+    const Buffer<int> more(8, *stream);
+    CHECK(driver.work.back().name == "allocate");
+    CHECK(driver.work.back().context == driver.work.front().context);
   }
   SUBCASE("or as any other, on a device that has no such memory") {
     driver.has_memory_pools = false;

@@ -77,7 +77,11 @@ TEST_CASE_FIXTURE(Released, "threads that load and release never hold two module
 
 TEST_CASE_FIXTURE(Released, "memory stays flat over 10,000 generated kernels") {
   const std::string ptx = compile_text("extern \"C\" __global__ void k() {}").image;
+#if __GLIBC_PREREQ(2, 33)
   const auto in_use = [] { return static_cast<long>(::mallinfo2().uordblks); };
+#else
+  const auto in_use = [] { return static_cast<long>(::mallinfo().uordblks); };
+#endif
   long early = 0;
   int unloaded = 0;
   for (int i = 0; i < 10'000; ++i) {

@@ -9,17 +9,15 @@ using namespace cukiln;
 namespace {
 
 struct Debugged : test::Scratch {
-  /// With this test's folder in it, so that no other test shares its copies.
   Source source{"gen/é k.cu",
-                "// " + root().native() +
-                    "\n#include \"twice.h\"\n__device__ const char* where = __FILE__;\n"
+                "\n#include \"twice.h\"\n__device__ const char* where = __FILE__;\n"
                     "__global__ void k(int* p, int n) { *p = twice(*p) + n; }\n",
                 {{"twice.h", "__device__ __noinline__ int twice(int x) { return 2 * x; }\n"}}};
   std::set<test::fs::path> folders;
 
   Debugged() { fake::reset(); }
   ~Debugged() {
-    for (const auto& folder : folders) test::fs::remove_all(folder);
+    for (const auto& folder : folders) test::fs::remove(folder.parent_path());
   }
 
   [[nodiscard]] Loader loader(const char* level, std::vector<test::fs::path> bundles = {}) const {
@@ -39,7 +37,7 @@ struct Debugged : test::Scratch {
   /// The one that the line table has in place of the folder in memory.
   test::fs::path folder_of(const std::string& image) {
     const std::string table = detail::is_elf(image) ? section(image, ".debug_line") : image;
-    const auto at = table.find("/tmp/cukiln-");
+    const auto at = table.find("/tmp/");
     REQUIRE(at != std::string::npos);
     if (detail::is_elf(image)) CHECK(!test::has(table, "/__cukiln__/memory"));
     return *folders.insert(table.substr(at, 18)).first;
@@ -88,21 +86,24 @@ TEST_CASE_FIXTURE(Debugged, "the paths in a Source's line table lead to its text
 TEST_CASE_FIXTURE(Debugged, "a cached build finds its text after the copies were lost or changed") {
   const test::fs::path folder = folder_of(loader("lines").compile(source).image);
   CHECK(test::fs::status(folder).permissions() == test::fs::perms::owner_all);
-  test::fs::remove_all(folder);
-  SUBCASE("lost") {}
-  SUBCASE("changed") {
-    test::fs::create_directory(folder);
-    test::fs::permissions(folder, test::fs::perms::owner_all);
-    write(folder / "twice.h", "another text");
-  }
-  SUBCASE("replaced by a link") {
+  SUBCASE("lost") { test::fs::remove_all(folder); }
+  SUBCASE("changed") { write(folder / "twice.h", "another text"); }
+  SUBCASE("the link leads elsewhere") {
     test::fs::create_directory(root() / "elsewhere");
-    test::fs::create_directory_symlink(root() / "elsewhere", folder);
+    test::fs::remove(folder.parent_path());
+    test::fs::create_directory_symlink(root() / "elsewhere", folder.parent_path());
   }
   const Compiled again = loader("lines").compile(source);
   CHECK(again.cached);
   check_copies(again.image);
-  CHECK(!test::fs::exists(root() / "elsewhere/twice.h"));
+  CHECK(!test::fs::exists(root() / "elsewhere" / folder.filename()));
+}
+
+TEST_CASE_FIXTURE(Debugged, "the copies lie in the cache, and are cleared with it") {
+  const test::fs::path folder = folder_of(loader("lines").compile(source).image);
+  CHECK(test::fs::equivalent(folder.parent_path(), root() / "cache/sources"));
+  CHECK(test::run(*this, "cukiln cache verify && cukiln cache clear").status == 0);
+  CHECK(test::fs::is_empty(root() / "cache/sources"));
 }
 
 TEST_CASE_FIXTURE(Debugged, "debugging changes neither a Source's name nor its data") {

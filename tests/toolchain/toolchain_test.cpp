@@ -3,6 +3,8 @@
 #include "fake_driver/fake_driver.hpp"
 #include "harness/support.hpp"
 
+#include <deque>
+
 using namespace cukiln;
 namespace fs = std::filesystem;
 
@@ -26,7 +28,63 @@ void install_as(const test::Scratch& scratch, const fs::path& lib, const std::st
   fs::create_symlink(real.builtins, scratch / lib / ("libnvrtc-builtins.so." + major + ".8"));
 }
 
+/// With stubs for the rest of a toolkit.
+void install_whole(const test::Scratch& scratch, const std::string& home, const std::string& major) {
+  install_as(scratch, home + "/lib", major);
+  fs::create_symlink("libnvrtc.so." + major, scratch / home / ("lib/libnvJitLink.so." + major));
+  for (const char* header : {"cuda_fp16.h", "crt/mma.h", "cuda/std/type_traits"}) scratch.write(home + "/include/" + header, "");
+  scratch.write(home + "/include/cuda_runtime_api.h", "#define CUDART_VERSION  " + major + "080\n");
+}
+
+/// Two whole toolkits, of which "a" is preferred.
+struct Toolkits : test::Scratch {
+  Toolkits() {
+    install_whole(*this, "a", "13");
+    install_whole(*this, "b", "12");
+    for (const auto& [name, home] : {std::pair("CUDA_HOME", "a"), std::pair("CUDA_PATH", "b")})
+      variables.emplace_back(name, (root() / home).c_str());
+    variables.emplace_back("CUKILN_CUDA_HOME", nullptr);
+    fake::reset();
+  }
+  [[nodiscard]] static std::string chosen(const std::string& arch = "sm_90") {
+    return fs::path(detail::ToolchainFinder({}).get(arch).nvrtc).parent_path().parent_path().filename();
+  }
+  ~Toolkits() {
+    while (!variables.empty()) variables.pop_back();
+  }
+  std::deque<test::Environment> variables;
+};
+
 }  // namespace
+
+TEST_CASE_FIXTURE(Toolkits, "a toolkit with a flaw does not hide one without") {
+  CHECK(chosen() == "a");
+  CHECK(chosen("sm_70") == "b");
+  fake::reset().version = 12080;
+  CHECK(chosen() == "b");
+  fake::reset();
+  std::string why;
+  SUBCASE("headers") { fs::remove_all(root() / "a/include/cuda"), why = "<cuda/std/type_traits> is not beside it"; }
+  SUBCASE("linker") { fs::remove(root() / "a/lib/libnvJitLink.so.13"), why = "no nvJitLink"; }
+  SUBCASE("built-ins") { fs::remove(root() / "a/lib/libnvrtc-builtins.so.13.8"), why = "no libnvrtc-builtins"; }
+  SUBCASE("mixed") { write("a/include/cuda_runtime_api.h", "#define CUDART_VERSION 12090"), why = "those of CUDA 12.9"; }
+  CHECK(chosen() == "b");
+  test::check_has(test::run(*this, "cukiln doctor").out, {"ok       NVRTC    12.8, ", "unused   NVRTC ", why});
+}
+
+TEST_CASE_FIXTURE(Toolkits, "headers of another release are never used in silence") {
+  write("a/include/cuda_runtime_api.h", "#define CUDART_VERSION 13010");
+  const test::LogCapture log;
+  (void)detail::ToolchainFinder(root() / "a").get();
+  CHECK(log.count("NVRTC 13.8 is used with the headers of CUDA 13.1") == 1);
+}
+
+TEST_CASE_FIXTURE(Toolkits, "the toolkit of the nvcc on PATH comes before the usual places") {
+  write("b/bin/nvcc", "");
+  for (const char* name : {"CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX", "VIRTUAL_ENV"}) variables.emplace_back(name, nullptr);
+  variables.emplace_back("PATH", (root() / "b/bin").c_str());
+  CHECK(chosen() == "b");
+}
 
 TEST_CASE_FIXTURE(test::Scratch, "NVRTC and its own headers are found in each kind of install") {
   std::string lib;
@@ -65,15 +123,11 @@ TEST_CASE_FIXTURE(test::Scratch, "of two NVRTCs, the first that the driver can r
   fs::path older;
   SUBCASE("in one folder") { newer = older = "a/lib"; }
   SUBCASE("wheels") { newer = "a/nvidia/cu13/lib", older = "a/nvidia/cuda_nvrtc/lib"; }
-  SUBCASE("in two homes") { newer = "a/lib64", older = "b/lib"; }
   install_as(*this, newer, "13");
   install_as(*this, older, "12");
-  const test::Environment unpinned("CUKILN_CUDA_HOME", nullptr);
-  const test::Environment first("CUDA_HOME", (root() / "a").c_str());
-  const test::Environment second("CUDA_PATH", (root() / "b").c_str());
-  const auto chosen_under = [](int version, const fs::path& home = {}) {
+  const auto chosen_under = [&](int version) {
     fake::reset().version = version;
-    std::string nvrtc = detail::ToolchainFinder(home).get().nvrtc;
+    std::string nvrtc = detail::ToolchainFinder(root() / "a").get().nvrtc;
     fake::reset();
     return nvrtc;
   };
@@ -82,7 +136,6 @@ TEST_CASE_FIXTURE(test::Scratch, "of two NVRTCs, the first that the driver can r
   CHECK(chosen_under(14000) == root() / newer / "libnvrtc.so.13");
   // With no driver, or no better choice, it still compiles for other machines.
   CHECK(chosen_under(0) == root() / newer / "libnvrtc.so.13");
-  CHECK(chosen_under(12080, root() / "a").starts_with((root() / "a").native()));
 }
 
 TEST_CASE_FIXTURE(test::Scratch, "advice names the wheels of the CUDA that is in use") {
@@ -91,8 +144,8 @@ TEST_CASE_FIXTURE(test::Scratch, "advice names the wheels of the CUDA that is in
     CHECK_ERROR(SetupError, detail::ToolchainFinder(root()).get(), wheels);
     fake::reset();
   };
-  advice_under(13000, "nvidia-cuda-nvrtc nvidia-cuda-runtime nvidia-cuda-cccl nvidia-cuda-crt`");
-  advice_under(12080, "nvidia-cuda-runtime-cu12 nvidia-cuda-cccl-cu12 nvidia-cuda-nvcc-cu12`");
+  advice_under(13000, "nvidia-cuda-nvrtc nvidia-cuda-runtime nvidia-cuda-cccl nvidia-cuda-crt nvidia-nvjitlink nvidia-curand`");
+  advice_under(12080, "nvidia-cuda-runtime-cu12 nvidia-cuda-cccl-cu12 nvidia-cuda-nvcc-cu12 nvidia-nvjitlink-cu12");
   install_as(*this, "lib", "12");
   test::check_has(test::run(*this, "CUKILN_CUDA_HOME=. cukiln doctor").out,
                   {"the wheel nvidia-cuda-runtime-cu12"});

@@ -297,13 +297,13 @@ TEST_CASE_FIXTURE(Skipping, "what device code may use does not go with a class t
     CHECK_ERROR(CompileError, value(std::string(before).append(head).append(four), "Tile<int>::n"),
                 "text.cu(4)", "so Line is left out");
   }
-  for (const char* other : {"constexpr int f(int, util::Line = {}) { return 2; }", "util::Line f(int);", "long f(pid_type);"}) {
+  for (const char* other : {"constexpr int f(int, util::Line = {}) { return 2; }", "constexpr int f(const util::Line&) { return 2; }", "util::Line f(int);", "long f(pid_type);"}) {
     INFO(other);
     CHECK_ERROR(CompileError, value(before + other + "\nconstexpr char f(long) { return 1; }", "sizeof(f(0))"), "text.cu(4)");
   }
   CHECK(value(before + "template <> struct Tile<::util::Text>" + four +
                   "template <class T> struct util::Format<Tile<T>> {};"
-                  "constexpr int f(const util::Line&, int = 0) { return 2; }"
+                  "constexpr int g(const util::Line&, int) { return 2; }"
                   "constexpr int f(long) { return 1; }",
               "Tile<int>::n + f(0)") == 2);
   for (const char* namesake : {"namespace gpu { namespace util { struct Line {}; } }",

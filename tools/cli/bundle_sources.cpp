@@ -15,8 +15,16 @@ namespace {
 using namespace detail;
 namespace fs = std::filesystem;
 
-const std::vector<std::string>& toolkit_folders() {
-  static const std::vector<std::string> folders = ToolchainFinder({}).get().include_dirs;
+/// Its targets may need more than one toolkit.
+std::vector<std::string> toolkit_folders(const BundledFile& file) {
+  static ToolchainFinder finder({});
+  std::vector<std::string> folders;
+  const std::string targets = bundled_targets(file);
+  for (const std::string_view arch : split(targets, ',')) {
+    for (const std::string& folder : finder.get(std::string(trim(arch))).include_dirs) {
+      if (std::ranges::count(folders, folder) == 0) folders.push_back(folder);
+    }
+  }
   return folders;
 }
 
@@ -29,7 +37,7 @@ bool in_toolkit(const std::string& path, const BundledFile& file) {
     }
     return deepest;
   };
-  const std::size_t toolkit = depth(toolkit_folders());
+  const std::size_t toolkit = depth(toolkit_folders(file));
   return toolkit != 0 && toolkit >= std::max(depth(file.include_dirs), depth(system_folders));
 }
 
@@ -81,7 +89,7 @@ void add_searches(BundledFile& file, const Recipe& recipe, const std::set<std::s
   for (const SourcePath& other : recipe.link) files.push_back(other.path());
 
   std::vector<std::string> folders = recipe.job.include_dirs;
-  folders.insert(folders.end(), toolkit_folders().begin(), toolkit_folders().end());
+  std::ranges::move(toolkit_folders(file), std::back_inserter(folders));
   folders.insert(folders.end(), system_folders.begin(), system_folders.end());
   // Every search starts in the first folder.
   for (const std::string& first : tried) {
@@ -100,8 +108,7 @@ void add_searches(BundledFile& file, const Recipe& recipe, const std::set<std::s
       }
     }
     for (const std::string& path : missed) unexplained.erase(path);
-    // An install's copies of cukiln's own headers are as good as those within the library.
-    if (found && !name.starts_with("cukiln/")) file.searched[name] = *found;
+    if (found) file.searched[name] = *found;
   }
 
   std::vector<std::string> own = recipe.job.include_dirs;

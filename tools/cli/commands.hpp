@@ -37,6 +37,7 @@ struct BundleCommand {
   std::string output;
   std::string depfile;
   bool sources = false;
+  bool calls = false;
   bool variants = false;
   bool tuning = false;
 };

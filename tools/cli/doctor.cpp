@@ -12,7 +12,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <iostream>
 
 namespace cukiln::cli {
@@ -49,40 +48,35 @@ std::string gpus() {
   return join(lines, "; ");
 }
 
-std::string nvrtc(const Toolchain& toolchain, bool has_driver) {
-  const std::string version = nvrtc_version(toolchain);
-  if (has_driver && nvrtc_major(toolchain) > driver_version() / 1000) {
-    throw SetupError(
-        fmt::format("{} is {}, which is too new for the driver: update that, or install NVRTC {} "
-                    "(the wheel {})",
-                    toolchain.nvrtc, version, driver_version() / 1000,
-                    wheel_name("cuda-nvrtc", driver_version() / 1000)));
+/// Prints each NVRTC that is installed. Returns whether the chosen one is whole, and nothing if none
+/// can be used.
+std::optional<bool> toolkits(bool has_gpu) {
+  ToolchainFinder finder({});
+  const std::string arch = has_gpu ? device_arch(current_device()) : "";
+  const std::vector<Install> all = finder.survey(arch);
+  const auto named = [](const Toolchain& one) {
+    return one.builtins.empty() ? one.nvrtc : fmt::format("{}, {}", nvrtc_version(one), one.nvrtc);
+  };
+  const bool is_usable = report("NVRTC", [&] {
+    const std::string chosen = named(finder.get(arch));
+    if (all.front().flaw >= Install::Flaw::no_target) throw SetupError(chosen + ": " + all.front().why);
+    return chosen;
+  });
+  for (std::size_t i = 1; i < all.size(); ++i) {
+    std::cout << fmt::format("unused   NVRTC    {}: {}\n", named(all[i].toolchain),
+                             all[i].flaw == all[0].flaw ? "it comes later in the search" : all[i].why);
   }
-  return fmt::format("{}, {}", version, toolchain.nvrtc);
-}
-
-std::string headers(const Toolchain& toolchain) {
-  constexpr std::array<std::pair<const char*, const char*>, 3> wanted{
-      {{"cuda_fp16.h", "cuda-runtime"},
-       {"crt/mma.h", "cuda-crt"},
-       {"cuda/std/type_traits", "cuda-cccl"}}};
-  for (const auto& header : wanted) {
-    const auto holds = [&](const std::string& folder) {
-      return stamp_file((folder + '/' + header.first).c_str()).has_value();
-    };
-    if (std::ranges::none_of(toolchain.include_dirs, holds)) {
-      throw SetupError(
-          fmt::format("<{}> is not beside NVRTC: install the toolkit's headers, or the wheel {}",
-                      header.first, wheel_name(header.second, nvrtc_major(toolchain))));
-    }
-  }
-  return join(toolchain.include_dirs, ", ");
+  if (!is_usable) return std::nullopt;
+  return report("toolkit", [&] {
+    if (all.front().flaw != Install::Flaw::none) throw SetupError(all.front().why);
+    return join(all.front().toolchain.include_dirs, ", ");
+  });
 }
 
 std::string folder() {
   std::string folder = CacheSettings().folder;
   if (folder.empty()) throw SetupError("HOME is not set: set CUKILN_CACHE_DIR");
-  make_parents(folder + '/');
+  Rights(folder).make_parents(folder + '/');
   struct stat status {};
   if (::stat(folder.c_str(), &status) != 0 || ::access((folder + '/').c_str(), W_OK | X_OK) != 0) {
     throw SetupError(
@@ -131,14 +125,13 @@ int doctor() {
     return fmt::format("for CUDA {}.{}", driver_version() / 1000, driver_version() % 1000 / 10);
   });
   bool well = has_driver && report("GPUs", gpus);
-  ToolchainFinder finder({});
-  const bool has_nvrtc = report("NVRTC", [&] { return nvrtc(finder.get(), has_driver); });
-  well &= has_nvrtc && report("headers", [&] { return headers(finder.get()); });
+  const std::optional<bool> is_whole = toolkits(well);
+  well &= is_whole.value_or(false);
   well &= report("cache", folder);
   for (const std::string& one : path_list({}, "CUKILN_CACHE_LAYERS"))
     well &= report("layer", [&] { return layer(one); });
   if (!environment("CUKILN_REMOTE").empty()) well &= report("remote", remote);
-  well &= has_nvrtc && report("trial", [&] { return trial(has_driver); });
+  well &= is_whole.has_value() && report("trial", [&] { return trial(has_driver); });
   return well ? success : trouble;
 }
 

@@ -15,9 +15,7 @@ constexpr std::chrono::seconds list_patience(5);
 constexpr std::size_t most_versions = 16;
 constexpr std::size_t most_problems = 512;
 
-std::string tuning_folder(const std::string& cache) {
-  return cache.empty() ? "" : cache + "/tuning";
-}
+constexpr std::string_view tuning_folder = "/tuning";
 
 /// Nothing if it is a later release's, which must not be written over.
 std::optional<std::vector<Record>> records_in(Tier& tier, const EntryName& name) {
@@ -58,9 +56,9 @@ bool are_nearly_alike(const Record& a, const Record& b) {
 }  // namespace
 
 ResultStore::ResultStore(Cache& cache)
-    : store_(tuning_folder(cache.folder())), server_(cache.server()) {
+    : store_(cache.folder(), Store::Access::writable, tuning_folder), server_(cache.server()) {
   for (const std::string& layer : cache.layer_folders())
-    layers_.emplace_back(tuning_folder(layer), Store::Access::read_only);
+    layers_.emplace_back(layer, Store::Access::read_only, tuning_folder);
 }
 
 std::vector<Tier*> ResultStore::tiers() {

@@ -9,7 +9,11 @@
 namespace cukiln::detail {
 namespace {
 
+// The standard has nothing in its place.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 using Utf8 = std::wstring_convert<std::codecvt_utf8<char32_t>, char32_t>;
+#pragma GCC diagnostic pop
 
 bool is_ascii(char c) { return static_cast<unsigned char>(c) < 0x80; }
 

@@ -5,6 +5,7 @@
 
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -27,12 +28,15 @@ bool is_kernel_file(std::string_view path) {
          !(contains(path, "/cwd/") || contains(path, "/root/") || contains(path, "/fd/"));
 }
 
+/// While it precompiles, NVRTC has scratch files named /tmp/edg<count>_<process>.
+bool is_scratch(std::string_view path) {
+  static const std::string process = '_' + std::to_string(::getpid());
+  return path.starts_with("/tmp/edg") && path.ends_with(process);
+}
+
 /// Relative names are NVRTC's own built-in files, as every folder that it is given is absolute.
 bool is_observed(std::string_view path) {
-  // While it precompiles, it has scratch files named /tmp/edg<count>_<process>.
-  static const std::string process = '_' + std::to_string(::getpid());
-  if (path.starts_with("/tmp/edg") && path.ends_with(process)) return false;
-  return active && path.starts_with('/') && !is_kernel_file(path);
+  return active && path.starts_with('/') && !is_kernel_file(path) && !is_scratch(path);
 }
 
 std::string normal(const std::string& path) {
@@ -50,6 +54,8 @@ FILE* open_file(const char* path, const char* mode) {
     descriptor_opened = true;
     return real(target->c_str(), mode);
   }
+  // In memory, since /tmp may be full or read-only. NVRTC opens each only once.
+  if (is_scratch(path)) return ::fdopen(::memfd_create("cukiln-scratch", 0), mode);
   if (!is_observed(path) || mode[0] != 'r' || std::strchr(mode, '+')) return real(path, mode);
   const auto text = active->open(path);
   errno = ENOENT;

@@ -7,6 +7,14 @@
 namespace cukiln::detail {
 namespace {
 
+/// The compiler knows each file by an absolute path, which starts with one slash alone.
+bool may_hold_path(std::string_view literal) {
+  for (auto at = literal.find("\"/"); at != std::string_view::npos; at = literal.find("\"/", at + 1)) {
+    if (!contains("/\"", literal.substr(at + 2, 1))) return true;
+  }
+  return false;
+}
+
 /// Whether the user's code can get at the path of one of its files, other than to print it when an
 /// assertion fails. That shows in the image.
 bool can_fold_path(const Preprocessed& text) {
@@ -18,7 +26,7 @@ bool can_fold_path(const Preprocessed& text) {
         is_among(token.text, "__builtin_FILE __builtin_source_location source_location") &&
         text.is_for_nvcc(at))
       return true;
-    if (token.kind != Token::Kind::literal || !contains(token.text, "\"/")) continue;
+    if (token.kind != Token::Kind::literal || !may_hold_path(token.text)) continue;
     // A library may know its own path.
     if (text.origin_of(at) == Origin::user || token != text.line_of(at).file->quoted) return true;
   }

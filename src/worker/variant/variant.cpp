@@ -16,8 +16,8 @@ namespace {
 /// A module with the one kernel, in which ptxas has no choice left that could change a result.
 std::string pinned_ptx(const Assembler& assembler, const Artifact& plain) {
   const std::string& symbol = plain.kernels.at(0).symbol;
-  const std::vector<Assembly> assembly =
-      is_elf(plain.image) ? plain.assembly : std::vector<Assembly>{{bare_ptx(plain.image)}};
+  std::vector<Assembly> assembly = plain.assembly;
+  if (!is_elf(plain.image)) assembly.assign(1, Assembly{bare_ptx(plain.image)});
   if (assembly.size() == 1 && Ptx(assembly[0].ptx).has_debug_info())
     no_variant("it is built for a debugger");
   const std::vector<std::string> reached = reached_parts(assembly, symbol);
