@@ -182,7 +182,8 @@ void LocalFiles::search(const std::vector<std::string>& folders) {
     named.insert(twin);
     if (::access(looked_at.insert(folder).first->c_str(), F_OK) != 0) continue;
     // The load is then made in the very tree that was packed.
-    if (twin != none && plain_path(folder) == file_.include_dirs[twin]) is_same(file_.path, file_.path);
+    if (twin != none && plain_path(folder) == file_.include_dirs[twin])
+      is_same(file_.path, file_.path);
     const bool is_toolkit = is_toolkit_folder(folder);
     std::set<std::size_t> copied;
     for (const auto& [name, hash] : is_guess ? guessed : file_.searched) {

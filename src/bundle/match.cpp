@@ -77,11 +77,15 @@ unsigned fitness(const std::string& arch, const std::string& target, const Recip
           ? fmt::format("it lacks --constant '{}'", job.expression())
           : fmt::format("it needs --kernel '{}'", join(job.instances(), "' --kernel '"));
   if (const std::string& here = recipe.bundled->request->here; !here.empty()) {
-    throw SetupError(fmt::format("NVRTC was not found to compile {}, and its bundle cannot answer: {}. Pack it again, "
-                                 "or see `cukiln doctor`", here, why));
+    throw SetupError(fmt::format(
+        "NVRTC was not found to compile {}, and its bundle cannot answer: {}. Pack it again, "
+        "or see `cukiln doctor`",
+        here, why));
   }
-  throw NotFoundError(fmt::format(
-      "{} is only in a bundle, and {}. Pack it again to suit, --with-calls after a run from the sources, or --with-sources", file->name, why));
+  throw NotFoundError(
+      fmt::format("{} is only in a bundle, and {}. Pack it again to suit, --with-calls after a run "
+                  "from the sources, or --with-sources",
+                  file->name, why));
 }
 
 }  // namespace
@@ -159,7 +163,8 @@ BundleMatch match_bundled(const std::shared_ptr<const Bundle>& bundle, const Bun
   if (std::string other = other_options(*bundle, file, options, recipe); !other.empty())
     mismatch = std::move(other);
   if (!bundle->host.empty() && bundle->host != this_host)
-    mismatch = fmt::format("it was packed for a host of type {}, and this one is {}", bundle->host, this_host);
+    mismatch = fmt::format("it was packed for a host of type {}, and this one is {}", bundle->host,
+                           this_host);
 
   recipe.bundled->edited = std::move(local.edited);
   made.looked_at = std::move(local.looked_at);

@@ -17,7 +17,8 @@ struct BundleRequest {
   BundleRequest(std::string file, const CompileOptions& with, const SearchPath& in);
 
   std::string name;
-  /// The file of that name on this machine, which has no NVRTC to compile it. Empty if there is none.
+  /// The file of that name on this machine, which has no NVRTC to compile it. Empty if there is
+  /// none.
   std::string here{};
   CompileOptions options;
   SearchPath search;

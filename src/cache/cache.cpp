@@ -258,7 +258,8 @@ Asked Cache::asked(const Hash& module) {
 
 void Cache::add_asked(const Hash& module, Asked news) {
   Asked all = asked(module);
-  if (std::ranges::includes(all.instances, news.instances) && std::ranges::includes(all.expressions, news.expressions))
+  if (std::ranges::includes(all.instances, news.instances) &&
+      std::ranges::includes(all.expressions, news.expressions))
     return;
   const EntryLock lock = store_.lock(module, std::chrono::seconds(1));
   all = asked(module);

@@ -10,10 +10,10 @@
 //     stamps     by key, roots and machine: the manifest that held last, and KnownFiles
 //     request    by main file: the parts of its last key, only to explain a miss
 //     step       by all that NVRTC was given: what it made of a source whose host code was skipped
-//     types      by build of a program, type, main file and options: the Definitions that it first met
-//     history    by main file and options: KernelHistories in sections, the latest first
-//     asked      by main file and options: what programs have Asked of it
-//     variants   what earlier releases had for `history`; only evicted
+//     types      by build of a program, type, main file and options: the Definitions that it first
+//     met history    by main file and options: KernelHistories in sections, the latest first asked
+//     by main file and options: what programs have Asked of it variants   what earlier releases had
+//     for `history`; only evicted
 #pragma once
 
 #include "cache/manifest.hpp"

@@ -106,7 +106,8 @@ void Remote::put(const EntryName& name, std::string_view payload) {
   const std::string key = key_of(name);
   const std::string entry = entry_header(name.key, payload).append(payload);
   std::vector<std::string_view> words{"SET", key, entry};
-  if (name.kind != "tuned" && name.kind != "problems") words.insert(words.end(), {"EX", derived_seconds});
+  if (name.kind != "tuned" && name.kind != "problems")
+    words.insert(words.end(), {"EX", derived_seconds});
   call(Use::all, words);
 }
 
@@ -128,7 +129,8 @@ std::unique_ptr<Remote::Lease> Remote::lease(const Hash& key, Redis::Deadline en
   return nullptr;
 }
 
-Remote::Lease::Lease(Remote& remote, std::string key, std::string token) : remote_(remote), key_(std::move(key)), token_(std::move(token)) {
+Remote::Lease::Lease(Remote& remote, std::string key, std::string token)
+    : remote_(remote), key_(std::move(key)), token_(std::move(token)) {
   try {
     renewer_ = in_background([this] {
       std::unique_lock lock(mutex_);

@@ -12,14 +12,17 @@ Rights::Rights(std::string folder) {
   struct stat status {};
   is_shared_ = ::stat(folder.c_str(), &status) == 0 && (status.st_mode & for_group) == for_group;
   if (::geteuid() != 0) return;
-  while (::stat(folder.c_str(), &status) != 0 && folder.starts_with('/')) folder.erase(folder.rfind('/'));
+  while (::stat(folder.c_str(), &status) != 0 && folder.starts_with('/'))
+    folder.erase(folder.rfind('/'));
   if (status.st_uid != 0) owner_ = {status.st_uid, status.st_gid};
 }
 
 void Rights::give(int fd, mode_t shared_mode) const {
   // One that was there before may be a link to a file elsewhere.
   struct stat status {};
-  if ((!owner_ && !is_shared_) || ::fstat(fd, &status) != 0 || (!S_ISDIR(status.st_mode) && status.st_nlink > 1)) return;
+  if ((!owner_ && !is_shared_) || ::fstat(fd, &status) != 0 ||
+      (!S_ISDIR(status.st_mode) && status.st_nlink > 1))
+    return;
   if (owner_) std::ignore = ::fchown(fd, owner_->first, owner_->second);
   if (is_shared_) ::fchmod(fd, shared_mode);
 }
@@ -32,11 +35,13 @@ void Rights::make_parents(const std::string& path) const {
     make_parents(parent);
     if (::mkdir(parent.c_str(), 0700) != 0) return;
   }
-  if (const Descriptor made{::open(parent.c_str(), O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)}) give(made.get(), 02770);
+  if (const Descriptor made{::open(parent.c_str(), O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)})
+    give(made.get(), 02770);
 }
 
 void Rights::write(const std::string& path, std::initializer_list<std::string_view> parts) const {
-  // The second try is for a folder that was deleted during the first, or not yet given to the group.
+  // The second try is for a folder that was deleted during the first, or not yet given to the
+  // group.
   for (const bool last : {false, true}) {
     try {
       make_parents(path);

@@ -83,7 +83,8 @@ void Store::put_source(const std::string& name, std::string_view text) const {
   there && there->bytes == text ? mark_used(path) : write(path, "", text);
 }
 
-void Store::write(const std::string& path, std::string_view header, std::string_view payload) const {
+void Store::write(const std::string& path, std::string_view header,
+                  std::string_view payload) const {
   if (folder_.empty()) throw FileError("HOME is not set");
   rights().write(path, {header, payload});
   mark_used(path);

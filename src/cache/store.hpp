@@ -42,8 +42,11 @@ class Store final : public Tier {
 public:
   enum class Access { read_only, writable };
   /// With an empty `cache` folder it holds nothing. `part` is the path of its own within that.
-  explicit Store(const std::string& cache, Access access = Access::writable, std::string_view part = "")
-      : cache_(cache), folder_(cache.empty() ? "" : cache + std::string(part)), writable_(access == Access::writable) {}
+  explicit Store(const std::string& cache, Access access = Access::writable,
+                 std::string_view part = "")
+      : cache_(cache),
+        folder_(cache.empty() ? "" : cache + std::string(part)),
+        writable_(access == Access::writable) {}
 
   std::optional<std::string> get(const EntryName& name) override;
   void put(const EntryName& name, std::string_view payload) override;

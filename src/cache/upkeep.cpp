@@ -20,9 +20,9 @@ namespace fs = std::filesystem;
 
 /// "artifact" and "variants" are from earlier releases. They are never read, but take room until
 /// they are evicted.
-constexpr auto kinds =
-    std::to_array<std::string_view>({"index", "manifest", "code", "artifact", "stamps", "request",
-                                     "step", "types", "history", "asked", "variants", "tuned", "lock"});
+constexpr auto kinds = std::to_array<std::string_view>(
+    {"index", "manifest", "code", "artifact", "stamps", "request", "step", "types", "history",
+     "asked", "variants", "tuned", "lock"});
 
 std::vector<std::string> names_in(const std::string& folder) {
   std::vector<std::string> names;
@@ -32,8 +32,10 @@ std::vector<std::string> names_in(const std::string& folder) {
   return names;
 }
 
-StoredFile stored_file(std::string path, std::string_view kind, Hash key, const struct stat& status) {
-  return {std::move(path), kind, key, blocks_of(static_cast<std::uint64_t>(status.st_size)) * block_bytes,
+StoredFile stored_file(std::string path, std::string_view kind, Hash key,
+                       const struct stat& status) {
+  return {std::move(path), kind, key,
+          blocks_of(static_cast<std::uint64_t>(status.st_size)) * block_bytes,
           Stamp::of(status).mtime_ns};
 }
 
@@ -64,7 +66,8 @@ void add_sources(const std::string& top, std::vector<StoredFile>& files) {
     std::error_code error;
     const std::string folder = fmt::format("{}/{}", top, name);
     if (!name.starts_with(copies_mark) || fs::is_symlink(folder, error)) continue;
-    for (fs::recursive_directory_iterator at(folder, error); !error && at != end(at); at.increment(error)) {
+    for (fs::recursive_directory_iterator at(folder, error); !error && at != end(at);
+         at.increment(error)) {
       struct stat status {};
       if (::lstat(at->path().c_str(), &status) == 0 && S_ISREG(status.st_mode))
         files.push_back(stored_file(at->path(), "source", {}, status));
@@ -109,7 +112,8 @@ Removed trim(const Store& store, std::uint64_t limit) {
     if (file.is_entry() ? total <= limit : !is_abandoned(file)) continue;
     // Another process may be trimming too.
     if (::unlink(file.path.c_str()) != 0 && errno != ENOENT) continue;
-    for (fs::path above = file.path; file.kind == "source" && (above = above.parent_path()) != store.sources_folder();)
+    for (fs::path above = file.path;
+         file.kind == "source" && (above = above.parent_path()) != store.sources_folder();)
       ::rmdir(above.c_str());
     total -= file.bytes;
     ++removed.files;

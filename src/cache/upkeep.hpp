@@ -9,8 +9,8 @@ namespace cukiln::detail {
 
 struct StoredFile {
   std::string path;
-  /// "temporary" for an entry that is not yet, or never was, written to its end, and "source" for a copy
-  /// of a text.
+  /// "temporary" for an entry that is not yet, or never was, written to its end, and "source" for a
+  /// copy of a text.
   std::string_view kind;
   Hash key;
   std::uint64_t bytes;

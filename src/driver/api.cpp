@@ -63,8 +63,7 @@ Driver open_driver() {
 }
 
 void throw_driver_error(int result, std::string_view doing, std::string_view advice) {
-  const std::string more =
-      advice.empty() ? fault_advice(result) : std::string(advice);
+  const std::string more = advice.empty() ? fault_advice(result) : std::string(advice);
   throw DriverError(fmt::format("{} failed ({}){}{}", doing, describe_result(driver(), result),
                                 more.empty() ? "" : ": ", more),
                     result);

@@ -23,7 +23,8 @@ std::size_t bytes_to_copy(const Extent& extent, std::size_t count) {
   return count * extent.element_size;
 }
 
-/// Runs `copy` in the stream's context, or for a default stream in the memory's own, and waits for it.
+/// Runs `copy` in the stream's context, or for a default stream in the memory's own, and waits for
+/// it.
 void copy_and_wait(const Extent& memory, CUstream_st* stream, std::string_view doing, auto copy) {
   const BesideCapture beside;
   std::optional<ContextScope> scope;
@@ -125,7 +126,7 @@ PointerReach reach_of(const void* pointer) {
   // The driver knows nothing of a kernel's heap, or of what a graph will allocate. The host cannot
   // read those, which tells them from its own memory. On some systems kernels can use that too.
   const bool is_out = (is_gpu_memory || host_can_read(pointer)) &&
-         device_attribute(cu::device_pageable_access, current_device()) == 0;
+                      device_attribute(cu::device_pageable_access, current_device()) == 0;
   return is_out ? PointerReach::none : PointerReach::lasting;
 }
 

@@ -31,15 +31,16 @@ Orderings& orderings() {
   return *instance;
 }
 
-/// A capture takes neither a release of memory from outside it, nor a wait for what was queued before
-/// it. So such memory is kept until a later call in its context finds the capture over.
+/// A capture takes neither a release of memory from outside it, nor a wait for what was queued
+/// before it. So such memory is kept until a later call in its context finds the capture over.
 void release_waiting(std::uint64_t context) {
   const std::lock_guard lock(orderings().mutex);
   for (auto [at, end] = orderings().waiting.equal_range(context); at != end;) {
     const auto [memory, order] = at->second;
     // For the default stream, the question fails while a blocking stream is captured.
     int status = 0;
-    if (!order.was_captured && (driver().stream_is_capturing(order.stream, &status) != 0 || status != 0)) {
+    if (!order.was_captured &&
+        (driver().stream_is_capturing(order.stream, &status) != 0 || status != 0)) {
       ++at;
       continue;
     }

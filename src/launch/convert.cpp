@@ -180,7 +180,8 @@ void check_pointers(const KernelRecord& kernel, const Plan& plan, const Slot* sl
     const bool is_function =
         kernel.params[i].size() == 2 && kernel.params[i][1].name.ends_with(')');
     const PointerReach reach = is_function ? PointerReach::lasting : reach_of(slots[i].address);
-    if (reach == PointerReach::lasting && plan.reached) plan.reached->add(slots[i].address, context);
+    if (reach == PointerReach::lasting && plan.reached)
+      plan.reached->add(slots[i].address, context);
     if (reach == PointerReach::none) {
       complaints.push_back(
           fmt::format("{} points to {}, which this context cannot reach: host memory must go in a "
@@ -191,7 +192,8 @@ void check_pointers(const KernelRecord& kernel, const Plan& plan, const Slot* sl
   if (!complaints.empty()) refuse_launch(kernel, complaints);
 }
 
-void check_members(const KernelRecord& kernel, const Plan& plan, const Artifact& code, const TypeMemory& memory) {
+void check_members(const KernelRecord& kernel, const Plan& plan, const Artifact& code,
+                   const TypeMemory& memory) {
   if (!plan.members || plan.members->has_passed(code)) return;
   if (const auto complaints = plan.members->check(code, memory); !complaints.empty())
     refuse_launch(kernel, complaints);

@@ -14,15 +14,19 @@ void add_edits(const std::string& label, const Definitions& before, const Defini
                std::string_view since, std::vector<std::string>& lines) {
   constexpr std::size_t most = 4;
   const std::vector<std::string> changes = changed_definitions(before, now);
-  if (!changes.empty()) lines.push_back(fmt::format("{}: its type has changed since {}", label, since));
-  for (std::size_t i = 0; i < std::min(changes.size(), most); ++i) lines.push_back("  " + changes[i]);
+  if (!changes.empty())
+    lines.push_back(fmt::format("{}: its type has changed since {}", label, since));
+  for (std::size_t i = 0; i < std::min(changes.size(), most); ++i)
+    lines.push_back("  " + changes[i]);
 }
 
 }  // namespace
 
 bool MemberCheck::applies(const HostType& host, const TypeLevel& device) {
   // The C interface gives only a name.
-  return host.shape || (!host.name && host.size != 0 && device.kind == TypeKind::value && device.size != 0) || (host.name && classify_type(host.name).kind == TypeKind::value);
+  return host.shape ||
+         (!host.name && host.size != 0 && device.kind == TypeKind::value && device.size != 0) ||
+         (host.name && classify_type(host.name).kind == TypeKind::value);
 }
 
 void MemberCheck::add(std::string label, const HostType& host, const TypeLevel& device) {
@@ -67,7 +71,8 @@ std::vector<std::string> MemberCheck::edits(const Artifact& code, const TypeMemo
     Definitions now = use.own ? definitions_of(code.definitions, use.type) : Definitions();
     if (now.empty()) continue;
     const LoadedBuild build = build_at(use.own);
-    const Hash key = hash_of(build.identity, build.mtime_ns, std::string(use.own->name()), use.type, code.arch);
+    const Hash key =
+        hash_of(build.identity, build.mtime_ns, std::string(use.own->name()), use.type, code.arch);
     if (const std::optional<Definitions> first = memory.recall(key)) {
       add_edits(use.label, *first, now, "this build of the program first used it", lines);
     } else {
@@ -75,7 +80,8 @@ std::vector<std::string> MemberCheck::edits(const Artifact& code, const TypeMemo
     }
   }
   if (!lines.empty()) lines.emplace_back("Rebuild the host program, or undo the edit");
-  for (auto one = unmet.begin(); lines.empty() && one != unmet.end(); ++one) memory.keep(one->first, one->second);
+  for (auto one = unmet.begin(); lines.empty() && one != unmet.end(); ++one)
+    memory.keep(one->first, one->second);
   return lines;
 }
 

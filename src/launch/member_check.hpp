@@ -42,7 +42,8 @@ private:
   [[nodiscard]] std::vector<std::string> complaints(const Artifact* old,
                                                     const Artifact& code) const;
   /// Against how this build of the program first met them. It meets them now if it has not before.
-  [[nodiscard]] std::vector<std::string> edits(const Artifact& code, const TypeMemory& memory) const;
+  [[nodiscard]] std::vector<std::string> edits(const Artifact& code,
+                                               const TypeMemory& memory) const;
 
   TypeLayouts host_;
   std::vector<Use> uses_;
@@ -53,7 +54,8 @@ private:
 class VariableChecks {
 public:
   /// Throws ArgumentError.
-  void check(const VariableRecord& variable, const HostType& host, const Artifact& code, const TypeMemory& memory);
+  void check(const VariableRecord& variable, const HostType& host, const Artifact& code,
+             const TypeMemory& memory);
   void check_successor(const Artifact& next, std::string_view file);
 
 private:

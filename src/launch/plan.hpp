@@ -96,7 +96,8 @@ std::string host_type_text(const HostType& type);
 [[noreturn]] void refuse_launch(const KernelRecord& kernel,
                                 const std::vector<std::string>& complaints);
 /// Throws ArgumentError unless the structs of the arguments are those of `code`.
-void check_members(const KernelRecord& kernel, const Plan& plan, const Artifact& code, const TypeMemory& memory);
+void check_members(const KernelRecord& kernel, const Plan& plan, const Artifact& code,
+                   const TypeMemory& memory);
 /// "argument 2 (gain)".
 std::string argument_label(const KernelRecord& kernel, std::size_t index);
 

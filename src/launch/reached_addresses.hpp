@@ -26,7 +26,9 @@ private:
   static std::uint64_t mark_of(const void* address, std::uint64_t context) {
     return reinterpret_cast<std::uintptr_t>(address) ^ (context << 48);
   }
-  static std::size_t place_of(std::uint64_t mark) { return mark * 0x9e3779b97f4a7c15 >> (64 - bits); }
+  static std::size_t place_of(std::uint64_t mark) {
+    return mark * 0x9e3779b97f4a7c15 >> (64 - bits);
+  }
 
   std::array<std::atomic<std::uint64_t>, 1 << bits> marks_{};
 };

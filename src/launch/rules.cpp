@@ -38,7 +38,8 @@ Verdict compare_layout(const HostType& host, const TypeLevel& device, bool with_
     return Refusal{fmt::format("{} bytes on the host, {} on the device", host.size, device.size)};
   }
   // It is aligned to 64 in CUDA 12's header and to 128 in CUDA 13's, and has the same bytes.
-  if (with_alignment && device.name != "CUtensorMap_st" && host.align != 0 && device.align != 0 && host.align != device.align) {
+  if (with_alignment && device.name != "CUtensorMap_st" && host.align != 0 && device.align != 0 &&
+      host.align != device.align) {
     return Refusal{
         fmt::format("aligned to {} on the host, {} on the device", host.align, device.align)};
   }
@@ -203,10 +204,13 @@ Plan make_plan(const KernelRecord& kernel, const HostType* const* types) {
   if (!complaints.empty()) refuse_launch(kernel, complaints);
   for (std::size_t i = 0; i < count; ++i) {
     if (types[i]->is_baked) plan.baked.push_back(i);
-    if (plan.steps[i].op == Step::Op::slot && (types[i]->form == Form::pointer || types[i]->form == Form::view))
+    if (plan.steps[i].op == Step::Op::slot &&
+        (types[i]->form == Form::pointer || types[i]->form == Form::view))
       plan.raw_pointers.push_back(i);
     const std::size_t depth = types[i]->depth + (plan.steps[i].layout.by_reference ? 1U : 0U);
-    if (depth >= kernel.params[i].size() || !MemberCheck::applies(*types[i], kernel.params[i][depth])) continue;
+    if (depth >= kernel.params[i].size() ||
+        !MemberCheck::applies(*types[i], kernel.params[i][depth]))
+      continue;
     if (!plan.members) plan.members = std::make_shared<MemberCheck>();
     plan.members->add(argument_label(kernel, i), *types[i], kernel.params[i][depth]);
   }

@@ -40,7 +40,9 @@ TypeMemory Generation::type_memory() const {
     return hash_of(key, history_key(recipe_), recipe_.job.memory_files, recipe_.job.include_dirs);
   };
   return {[this, own](const Hash& key) { return pipeline_->cache().met_types(own(key)); },
-          [this, own](const Hash& key, const Definitions& met) { pipeline_->cache().add_met_types(own(key), met); }};
+          [this, own](const Hash& key, const Definitions& met) {
+            pipeline_->cache().add_met_types(own(key), met);
+          }};
 }
 
 Generation::Builds Generation::builds() {

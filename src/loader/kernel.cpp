@@ -97,7 +97,8 @@ void KernelState::launch(const LaunchConfig& config, TypeList& types, Slot* slot
   }
   const std::uint64_t context = known_context ? *known_context : launch_context();
   const bool first = !checked->pointers_seen.load(std::memory_order_relaxed);
-  if ((first || policy_.debug || has_new_pointers(checked->plan, slots, context)) && config.covers != Cover::nothing) [[unlikely]] {
+  if ((first || policy_.debug || has_new_pointers(checked->plan, slots, context)) &&
+      config.covers != Cover::nothing) [[unlikely]] {
     check_pointers(record_, checked->plan, slots);
     checked->pointers_seen = true;
   }

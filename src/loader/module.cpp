@@ -57,7 +57,8 @@ void Module::evaluate(std::string_view expression, const HostType& type, void* v
 void Module::check_variable(std::string_view name, const HostType& type) const {
   const Generation& generation = state().generation();
   const Artifact& code = generation.artifact();
-  state().variables().check(find_variable(code, state().file(), name, type), type, code, generation.type_memory());
+  state().variables().check(find_variable(code, state().file(), name, type), type, code,
+                            generation.type_memory());
 }
 
 Extent Module::locate(std::string_view name, const HostType& type, bool write,

@@ -52,7 +52,9 @@ std::vector<std::string> differences(Generation& from, const Found& one,
     if (!text.empty()) found.push_back(argument_label(kernel, i) + ' ' + text);
     members.add(argument_label(kernel, i), declared[i].leaf, kernel.params[i].back());
   }
-  return found.empty() ? members.check(*from.artifact({from.home().device, one.instance}), from.type_memory()) : found;
+  return found.empty()
+             ? members.check(*from.artifact({from.home().device, one.instance}), from.type_memory())
+             : found;
 }
 
 [[noreturn]] void no_such_kernel(const Artifact& artifact, std::string_view file,

@@ -12,7 +12,8 @@ std::string spelled_out(const Definition& one) {
   constexpr std::size_t longest = 400;
   std::string text;
   std::size_t member = 0;
-  for (const char c : one.text) text += c == '@' && member < one.members.size() ? one.members[member++] : std::string(1, c);
+  for (const char c : one.text)
+    text += c == '@' && member < one.members.size() ? one.members[member++] : std::string(1, c);
   return text.size() > longest ? text.substr(0, longest) + "..." : text;
 }
 
@@ -22,7 +23,8 @@ bool has_moved_members(const Definition& before, const Definition& now) {
     const std::string& old = before.members[i];
     if (old == now.members[i]) continue;
     // What was padding is not set by the host.
-    if (std::ranges::count(now.members, old) != 0 || std::ranges::count(before.members, now.members[i]) != 0 ||
+    if (std::ranges::count(now.members, old) != 0 ||
+        std::ranges::count(before.members, now.members[i]) != 0 ||
         (is_padding(old, true) && !is_padding(now.members[i], true)))
       return true;
   }
@@ -63,8 +65,11 @@ std::vector<std::string> changed_definitions(const Definitions& before, const De
   std::vector<std::string> lines;
   for (const auto& [name, old] : before) {
     const auto found = now.find(name);
-    if (found == now.end() || (old.text == found->second.text && !has_moved_members(old, found->second))) continue;
-    lines.push_back(fmt::format("{} was `{}`, and is now `{}`", name, spelled_out(old), spelled_out(found->second)));
+    if (found == now.end() ||
+        (old.text == found->second.text && !has_moved_members(old, found->second)))
+      continue;
+    lines.push_back(fmt::format("{} was `{}`, and is now `{}`", name, spelled_out(old),
+                                spelled_out(found->second)));
   }
   return lines;
 }

@@ -1,5 +1,5 @@
-// How a source defines the types that its kernels and variables are made of. The host cannot show its
-// own definitions, so these are compared with what they were when the program first met them.
+// How a source defines the types that its kernels and variables are made of. The host cannot show
+// its own definitions, so these are compared with what they were when the program first met them.
 #pragma once
 
 #include <map>

@@ -41,7 +41,8 @@ std::vector<IncludeRoot> include_roots(const Job& job) {
   const auto system = libraries.begin() + std::ssize(job.toolchain.include_dirs);
   roots.insert(roots.end(), libraries.begin(), system);
   for (const std::string& folder : job.toolchain.environment_dirs)
-    roots.push_back({folder, std::max(origin_of_folder(real_folder(folder), real), Origin::installed)});
+    roots.push_back(
+        {folder, std::max(origin_of_folder(real_folder(folder), real), Origin::installed)});
   roots.insert(roots.end(), system, libraries.end());
   return roots;
 }

@@ -51,11 +51,13 @@ struct Toolchain {
   std::vector<std::string> include_dirs{};
   /// Of the three libraries together.
   Hash identity{};
-  /// Those of CPATH and CPLUS_INCLUDE_PATH, which nvcc's host compiler searches after the toolkit's.
+  /// Those of CPATH and CPLUS_INCLUDE_PATH, which nvcc's host compiler searches after the
+  /// toolkit's.
   std::vector<std::string> environment_dirs{};
 
   static auto fields(auto& s) {
-    return std::tie(s.nvrtc, s.builtins, s.nvjitlink, s.include_dirs, s.identity, s.environment_dirs);
+    return std::tie(s.nvrtc, s.builtins, s.nvjitlink, s.include_dirs, s.identity,
+                    s.environment_dirs);
   }
 };
 
@@ -204,8 +206,8 @@ struct WorkerEnd {
   static auto fields(auto& s) { return std::tie(s.start_error, s.status); }
 };
 
-/// With `question`, the job goes on once the host has sent the bytes of the step that `wanted` names,
-/// or an empty message if it has none.
+/// With `question`, the job goes on once the host has sent the bytes of the step that `wanted`
+/// names, or an empty message if it has none.
 enum class Status : std::uint8_t { ok, compile_error, argument_error, setup_error, question };
 
 /// What one call of NVRTC gave, which a later job may need again. Only a worker reads its bytes.
@@ -232,7 +234,8 @@ struct WorkerReply {
   Hash wanted{};
 
   static auto fields(auto& s) {
-    return std::tie(s.status, s.message, s.observed, s.precompiled, s.warm, s.texts, s.steps, s.wanted);
+    return std::tie(s.status, s.message, s.observed, s.precompiled, s.warm, s.texts, s.steps,
+                    s.wanted);
   }
 };
 

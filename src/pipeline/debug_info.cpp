@@ -53,8 +53,10 @@ std::string folder_with(const SourceTexts& texts, std::size_t length, const Stor
   for (const auto& [name, text] : texts) store.put_source(fmt::format("{}/{}", own, name), text);
   const std::string target = store.sources_folder();
   const std::size_t room = length - own.size() - 1;
-  for (const std::string& place : {environment("TMPDIR"), std::string("/tmp"), std::string("/dev/shm")}) {
-    for (std::uint64_t attempt = 0; place.starts_with('/') && place.size() + 1 < room && attempt < 16; ++attempt) {
+  for (const std::string& place :
+       {environment("TMPDIR"), std::string("/tmp"), std::string("/dev/shm")}) {
+    for (std::uint64_t attempt = 0;
+         place.starts_with('/') && place.size() + 1 < room && attempt < 16; ++attempt) {
       const std::string name = hash_of(target, std::uint64_t{::geteuid()}, attempt).hex();
       const std::string link = fmt::format("{}/{}", place, name).substr(0, room);
       if (leads_to(link, target)) return fmt::format("{}/{}", link, own);

@@ -54,7 +54,8 @@ std::vector<Product> Pipeline::compile_objects(std::vector<Job> jobs, Rebuild re
   for (std::size_t i = 1; i < jobs.size(); ++i) objects.push_back(pending[i].get());
   auto& main = std::get<CompileTask>(jobs[0].task);
   const auto is_in_linked = [&](const std::string& instance) {
-    return std::any_of(objects.begin() + 1, objects.end(), [&](const Product& one) { return has_template(one, instance); });
+    return std::any_of(objects.begin() + 1, objects.end(),
+                       [&](const Product& one) { return has_template(one, instance); });
   };
   try {
     objects[0] = pending[0].get();
@@ -66,8 +67,10 @@ std::vector<Product> Pipeline::compile_objects(std::vector<Job> jobs, Rebuild re
   const CompileTask asked = std::exchange(main, {});
   objects[0] = make(jobs[0]);
   for (const std::string& instance : asked.instances) {
-    const auto home = std::ranges::find_if(objects, [&](const Product& one) { return has_template(one, instance); });
-    auto& task = std::get<CompileTask>(jobs[home == objects.end() ? 0 : static_cast<std::size_t>(home - objects.begin())].task);
+    const auto home = std::ranges::find_if(
+        objects, [&](const Product& one) { return has_template(one, instance); });
+    auto& task = std::get<CompileTask>(
+        jobs[home == objects.end() ? 0 : static_cast<std::size_t>(home - objects.begin())].task);
     task.instances.push_back(instance);
     task.shares = asked.shares;
   }

@@ -85,7 +85,8 @@ Recipe Pipeline::resolve(const Source& source, const CompileOptions& options) co
 Recipe Pipeline::find(const std::filesystem::path& name, const CompileOptions& options) {
   if (const auto path = search_.find_source(name)) {
     const bool can_compile = is_ready_made(*path) || toolchain_.has_any();
-    if (auto bundled = can_compile ? std::nullopt : bundles_.recipe(name, options, search_, *path)) return std::move(*bundled);
+    if (auto bundled = can_compile ? std::nullopt : bundles_.recipe(name, options, search_, *path))
+      return std::move(*bundled);
     return file_recipe(name, options, search_, path);
   }
   if (auto bundled = bundles_.recipe(name, options, search_)) return std::move(*bundled);
@@ -134,7 +135,8 @@ void Pipeline::note_asked(const Recipe& recipe, const Artifact& answer) {
   for (const auto& instance : answer.instances) asked.instances.insert(instance.first);
   if (answer.constant.kind != TypeKind::unknown || !answer.callee.symbol.empty())
     asked.expressions.emplace(recipe.job.expression());
-  if (!asked.instances.empty() || !asked.expressions.empty()) cache().add_asked(history_key(recipe), std::move(asked));
+  if (!asked.instances.empty() || !asked.expressions.empty())
+    cache().add_asked(history_key(recipe), std::move(asked));
 }
 
 Product Pipeline::from_bundle(const Recipe& recipe) {

@@ -109,7 +109,8 @@ Cache::Claim Producer::claim(const Job& job, const CacheKey& key) {
   return cache_.claim(key.hash(), left);
 }
 
-TrackedArtifact Producer::run(const Job& job, const CacheKey& key, Rebuild rebuild, PendingCompile& pending) {
+TrackedArtifact Producer::run(const Job& job, const CacheKey& key, Rebuild rebuild,
+                              PendingCompile& pending) {
   const auto own = [](const Hash& step) { return hash_of(step, worker_identity()); };
   WorkerReply reply = pool_.run(job, [&](const Hash& step) {
     std::string bytes = rebuild == Rebuild::always ? "" : cache_.step(own(step));

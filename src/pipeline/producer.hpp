@@ -38,7 +38,8 @@ private:
   Lookup find(const Job& job, const CacheKey& key, Rebuild rebuild, Look look);
   std::shared_ptr<PendingCompile> join_pending(const Job& job, const CacheKey& key);
   Cache::Claim claim(const Job& job, const CacheKey& key);
-  TrackedArtifact run(const Job& job, const CacheKey& key, Rebuild rebuild, PendingCompile& pending);
+  TrackedArtifact run(const Job& job, const CacheKey& key, Rebuild rebuild,
+                      PendingCompile& pending);
 
   const std::chrono::milliseconds lock_patience_;
   Cache cache_;

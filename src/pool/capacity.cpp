@@ -36,7 +36,9 @@ std::int64_t within_group(std::int64_t jobs, const std::string& folder) {
 
 unsigned usable_cores() {
   cpu_set_t cores;
-  return ::sched_getaffinity(0, sizeof cores, &cores) == 0 ? static_cast<unsigned>(CPU_COUNT(&cores)) : 1;
+  return ::sched_getaffinity(0, sizeof cores, &cores) == 0
+             ? static_cast<unsigned>(CPU_COUNT(&cores))
+             : 1;
 }
 
 unsigned affordable_jobs(const std::string& root) {
@@ -45,7 +47,9 @@ unsigned affordable_jobs(const std::string& root) {
   // Each line is "NUMBER:CONTROLLERS:PATH". Version 2 names no controllers.
   for (std::string line; std::getline(groups, line);) {
     const auto parts = split(line, ':');
-    if (parts.size() < 3 || !(parts[1].empty() || contains(parts[1], "cpu") || parts[1] == "memory")) continue;
+    if (parts.size() < 3 ||
+        !(parts[1].empty() || contains(parts[1], "cpu") || parts[1] == "memory"))
+      continue;
     // A container may see only the end of the path, at the top.
     for (std::string path = parts[2].data();; path.erase(path.rfind('/'))) {
       jobs = within_group(jobs, fmt::format("{}/sys/fs/cgroup/{}{}", root, parts[1], path));

@@ -53,9 +53,7 @@ bool orphans_are_adopted() {
 }
 
 ChildProcess::ChildProcess(pid_t pid)
-    : pid_(pid),
-      parent_(::getpid()),
-      handle_(Descriptor(open_pidfd(pid))) {}
+    : pid_(pid), parent_(::getpid()), handle_(Descriptor(open_pidfd(pid))) {}
 
 std::optional<int> ChildProcess::reap(std::chrono::milliseconds patience) noexcept {
   using Clock = std::chrono::steady_clock;

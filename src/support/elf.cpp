@@ -86,7 +86,8 @@ LoadedBuild build_at(const void* address) {
   const std::lock_guard lock(mutex);
   LoadedBuild& build = known[{info.dli_fbase, path}];
   try {
-    if (build.identity.empty()) build = {library_identity(path), stamp_file(path.c_str()).value_or(Stamp()).mtime_ns};
+    if (build.identity.empty())
+      build = {library_identity(path), stamp_file(path.c_str()).value_or(Stamp()).mtime_ns};
   } catch (const FileError&) {
     build.identity = std::to_string(std::chrono::system_clock::now().time_since_epoch().count());
   }

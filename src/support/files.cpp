@@ -69,7 +69,8 @@ std::optional<FileContent> read_whole(const std::string& path, std::size_t limit
   }
 
   FileContent content{std::string(size, '\0'), Stamp::of(status)};
-  content.settled = settle && content.stamp.is_old_at(now) && will_show_changes(file.get(), content.stamp);
+  content.settled =
+      settle && content.stamp.is_old_at(now) && will_show_changes(file.get(), content.stamp);
   std::size_t done = 0;
   while (done < size) {
     const ssize_t count = ::read(file.get(), content.bytes.data() + done, size - done);
@@ -105,7 +106,8 @@ Stamp Stamp::of(const struct stat& status) {
 }
 
 bool Stamp::is_old_at(std::chrono::system_clock::time_point now) const {
-  return std::chrono::nanoseconds(std::max(mtime_ns, ctime_ns)) < (now - std::chrono::seconds(2)).time_since_epoch();
+  return std::chrono::nanoseconds(std::max(mtime_ns, ctime_ns)) <
+         (now - std::chrono::seconds(2)).time_since_epoch();
 }
 
 std::optional<Stamp> stamp_file(const char* path, int folder) {

@@ -1,8 +1,8 @@
 // The encoding of what outlives a release, to which a later release can add.
 //
 // A record is a run of sections, and then an empty name. A section is a name, a 32-bit length and a
-// value, and one that is absent leaves its member as it is by default. A vector or map is a 32-bit count
-// and its items. All else is as in support/archive.hpp.
+// value, and one that is absent leaves its member as it is by default. A vector or map is a 32-bit
+// count and its items. All else is as in support/archive.hpp.
 //
 // To store a new member, give it a new name in its record's Sections. A name keeps its meaning and
 // its type for good. An empty container is not written, so an older release still reads a record

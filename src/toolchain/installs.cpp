@@ -60,10 +60,12 @@ bool in_folders(const std::string& lib, const std::string& linker_lib,
 }
 
 bool in_prefix(const std::string& prefix, const Take& take) {
-  return exists(prefix) && std::ranges::any_of(std::array{"/lib64", "/lib", debian_folder}, [&](const char* lib) {
-    // CCCL first: most includes are its own, and each folder before it adds paths to check.
-    return in_folders(prefix + lib, prefix + lib, {prefix + "/include/cccl", prefix + "/include"}, take);
-  });
+  return exists(prefix) &&
+         std::ranges::any_of(std::array{"/lib64", "/lib", debian_folder}, [&](const char* lib) {
+           // CCCL first: most includes are its own, and each folder before it adds paths to check.
+           return in_folders(prefix + lib, prefix + lib,
+                             {prefix + "/include/cccl", prefix + "/include"}, take);
+         });
 }
 
 /// `nvidia` is the folder of that name in site-packages.
@@ -74,12 +76,14 @@ bool in_wheels(const std::string& nvidia, const Take& take) {
   }
   return in_folders(nvidia + "/cuda_nvrtc/lib", nvidia + "/nvjitlink/lib",
                     {nvidia + "/cuda_cccl/include", nvidia + "/cuda_runtime/include",
-                     nvidia + "/cuda_nvcc/include", nvidia + "/curand/include"}, take);
+                     nvidia + "/cuda_nvcc/include", nvidia + "/curand/include"},
+                    take);
 }
 
 bool in_home(const std::string& home, const Take& take) {
   const auto in_python = [&](const std::string& python) {
-    return in_wheels(python + "/dist-packages/nvidia", take) || in_wheels(python + "/site-packages/nvidia", take);
+    return in_wheels(python + "/dist-packages/nvidia", take) ||
+           in_wheels(python + "/site-packages/nvidia", take);
   };
   return exists(home) && (in_prefix(home + target_folder, take) || in_prefix(home, take) ||
                           in_wheels(home + "/nvidia", take) || in_wheels(home, take) ||
@@ -90,7 +94,8 @@ std::vector<std::string> homes_of_nvcc(const std::vector<std::string>& programs)
   for (const std::string& folder : programs) {
     if (!exists(folder + "/nvcc")) continue;
     std::error_code error;
-    const auto home = std::filesystem::canonical(folder + "/nvcc", error).parent_path().parent_path();
+    const auto home =
+        std::filesystem::canonical(folder + "/nvcc", error).parent_path().parent_path();
     // NVIDIA's HPC SDK has the toolkit beside its compilers.
     if (!error) return {home, home.parent_path() / "cuda"};
   }
@@ -115,21 +120,24 @@ Homes::Homes(const std::filesystem::path& home) {
     return;
   }
   for (const char* name : {"CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX", "VIRTUAL_ENV"}) {
-    if (const std::string value = environment(name); !value.empty()) named_.push_back(absolute_path(value));
+    if (const std::string value = environment(name); !value.empty())
+      named_.push_back(absolute_path(value));
   }
   const std::string path = environment("PATH");
   for (const std::string_view folder : split(path, ':')) {
     if (folder.starts_with('/')) programs_.emplace_back(folder);
   }
   usual_ = {"/usr/local/cuda", "/opt/cuda", "/usr", "/usr/local"};
-  if (const std::string user = environment("HOME"); !user.empty()) usual_.push_back(user + "/.local");
+  if (const std::string user = environment("HOME"); !user.empty())
+    usual_.push_back(user + "/.local");
 }
 
 void Homes::visit(const Take& take) const {
   const auto in_any = [&](const std::vector<std::string>& homes) {
     return std::ranges::any_of(homes, [&](const std::string& home) { return in_home(home, take); });
   };
-  if (in_any(named_) || usual_.empty() || in_any(homes_of_nvcc(programs_)) || in_any(usual_)) return;
+  if (in_any(named_) || usual_.empty() || in_any(homes_of_nvcc(programs_)) || in_any(usual_))
+    return;
   in_any(homes_side_by_side());
 }
 

@@ -21,7 +21,17 @@ inline Hash identify(const Toolchain& toolchain) {
 /// An installed NVRTC, with the worst that can be said of it.
 struct Install {
   /// From the least to the worst.
-  enum class Flaw { none, no_linker, other_minor, no_headers, other_major, no_target, too_new, too_old, broken };
+  enum class Flaw {
+    none,
+    no_linker,
+    other_minor,
+    no_headers,
+    other_major,
+    no_target,
+    too_new,
+    too_old,
+    broken
+  };
 
   Toolchain toolchain;
   Flaw flaw = Flaw::none;
@@ -42,7 +52,9 @@ public:
   /// Whether it has ever found one, or does now.
   bool has_any();
   /// All that are installed, the chosen one first.
-  [[nodiscard]] std::vector<Install> survey(const std::string& arch) const { return candidates(arch, true); }
+  [[nodiscard]] std::vector<Install> survey(const std::string& arch) const {
+    return candidates(arch, true);
+  }
 
 private:
   struct Found {

@@ -9,7 +9,6 @@
 #include "tune/memory/elements.hpp"
 #include "tune/results/inputs.hpp"
 
-
 #include <cmath>
 
 namespace cukiln::detail::tuning {

@@ -41,7 +41,8 @@ void evaluate(Unit& unit, ObservedArtifact& observed) {
   const auto choose = [&](std::size_t) {
     return std::vector{probe = probe_constant(unit.spelled(std::string(unit.job().expression())))};
   };
-  PassResult result = run_pass(unit, {.flags = {"--fdevice-syntax-only"}, .slots = 1, .probes = choose});
+  PassResult result =
+      run_pass(unit, {.flags = {"--fdevice-syntax-only"}, .slots = 1, .probes = choose});
   if (!result.output.ok) throw explain_failure(unit, result.output.log);
   observed.artifact = {.arch = unit.target(), .constant = read_constant(result.answers[probe])};
   observed.path_dependent = is_path_dependent(unit, result.output);
@@ -171,7 +172,8 @@ WorkerReply Builder::run(const Job& job, bool has_followers) {
   reply.steps = memo_.take_news();
   if (unit) reply.observed.inputs = unit->inputs();
   const auto* task = std::get_if<CompileTask>(&job.task);
-  if (unit && unit->edited() && task && task->wants_texts) reply.texts = unit->edited()->users_texts();
+  if (unit && unit->edited() && task && task->wants_texts)
+    reply.texts = unit->edited()->users_texts();
   return reply;
 }
 

@@ -39,9 +39,8 @@ pid_t fork_or_report() {
 [[noreturn]] void keep_worker(pid_t worker, int alive, pid_t host) {
   // A fork of the host keeps the socket open after the host has died. Without pidfds the last of
   // these is -1, which poll passes over.
-  std::array<pollfd, 3> ends{{{alive, POLLIN, 0},
-                              {keeper_socket, POLLIN, 0},
-                              {open_pidfd(host), POLLIN, 0}}};
+  std::array<pollfd, 3> ends{
+      {{alive, POLLIN, 0}, {keeper_socket, POLLIN, 0}, {open_pidfd(host), POLLIN, 0}}};
   while (::poll(ends.data(), ends.size(), 500) <= 0 && (::kill(host, 0) == 0 || errno != ESRCH)) {
   }
   // This does not change the status of one that is exiting already.

@@ -29,7 +29,8 @@ void lower_limit(decltype(RLIMIT_AS) resource, rlim_t value) {
 }
 
 std::string recall_from_host(const Hash& key) {
-  send_message(worker_socket, encode(WorkerReply{.status = Status::question, .wanted = key}), Deadline::max());
+  send_message(worker_socket, encode(WorkerReply{.status = Status::question, .wanted = key}),
+               Deadline::max());
   std::optional<std::string> answer = receive_message(worker_socket, Deadline::max());
   if (!answer) ::_exit(0);
   return std::move(*answer);

@@ -41,11 +41,15 @@ extern "C" __global__ void k(const real* x) { asm volatile("// value %0" :: "n"(
 
 }  // namespace
 
-TEST_CASE_FIXTURE(Shipping, "without NVRTC, a bundle answers for the very sources that it was packed from") {
+TEST_CASE_FIXTURE(Shipping,
+                  "without NVRTC, a bundle answers for the very sources that it was packed from") {
   fs::copy(root() / "src", root() / "copy", fs::copy_options::recursive);
   pack("src/a/k.cu --arch compute_90");
   const auto compile = [&](bool with_nvrtc = false) {
-    return value(Loader(deployed(with_nvrtc)).compile("copy/a/k.cu", {.include_paths = {root() / "copy/inc"}, .arch = "compute_90"}).image);
+    return value(
+        Loader(deployed(with_nvrtc))
+            .compile("copy/a/k.cu", {.include_paths = {root() / "copy/inc"}, .arch = "compute_90"})
+            .image);
   };
   CHECK(compile() == 5);
   SUBCASE("the file") { write("copy/a/k.cu", "#undef N\n" + test::read(root() / "copy/a/k.cu")); }
@@ -56,7 +60,9 @@ TEST_CASE_FIXTURE(Shipping, "without NVRTC, a bundle answers for the very source
 }
 
 TEST_CASE_FIXTURE(Shipping, "a bundle does not answer where a new header would be read") {
-  write("src/k.cu", "#include <climits>\n#include <cukiln/device/view.hpp>\n#include \"lib.h\"\n__global__ void k() {}");
+  write("src/k.cu",
+        "#include <climits>\n#include <cukiln/device/view.hpp>\n#include \"lib.h\"\n__global__ "
+        "void k() {}");
   const auto refused_with = [&](const std::string& header, const char* folder) {
     const CompileOptions with{.include_paths = {root() / folder}, .arch = "compute_90"};
     CHECK_NOTHROW(Loader(deployed()).compile("k", with));
@@ -64,7 +70,9 @@ TEST_CASE_FIXTURE(Shipping, "a bundle does not answer where a new header would b
     CHECK_ERROR(NotFoundError, Loader(deployed()).compile("k", with), header);
     fs::remove(added);
   };
-  REQUIRE(test::run(*this, "cukiln bundle -o k.bundle -Isrc/inc src/k.cu --arch compute_90").status == 0);
+  REQUIRE(
+      test::run(*this, "cukiln bundle -o k.bundle -Isrc/inc src/k.cu --arch compute_90").status ==
+      0);
   refused_with("src/lib.h", "src/inc");
   write("src/lib.h", "");
   REQUIRE(test::run(*this, "cukiln bundle -o k.bundle src/k.cu --arch compute_90").status == 0);
@@ -94,7 +102,8 @@ TEST_CASE_FIXTURE(Shipping, "a bundle for another kind of host is not run") {
   CHECK(bundle.host == detail::this_host);
   bundle.host = "riscv64";
   write("k.bundle", detail::write_bundle(bundle));
-  CHECK_ERROR(NotFoundError, Loader(deployed()).compile("k", {.arch = "compute_90"}), "a host of type riscv64");
+  CHECK_ERROR(NotFoundError, Loader(deployed()).compile("k", {.arch = "compute_90"}),
+              "a host of type riscv64");
 }
 
 TEST_CASE_FIXTURE(Shipping,

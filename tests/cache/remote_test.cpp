@@ -1,8 +1,8 @@
 // Against a real server, and against listeners that misbehave; all on loopback, started here.
 
+#include "cache/remote.hpp"
 #include "cache/back_off.hpp"
 #include "cache/redis.hpp"
-#include "cache/remote.hpp"
 #include "harness/faults.hpp"
 #include "harness/tuning.hpp"
 #include "support/files.hpp"
@@ -192,8 +192,8 @@ TEST_CASE("the pause doubles up to a limit, and starts again after a success") {
 }
 
 TEST_CASE_FIXTURE(Cluster, "a user needs only five commands, and doctor tries just those") {
-  command(
-      {"ACL", "SETUSER", "least", "on", ">pw", "~cukiln1:*", "+get", "+set", "+del", "+pexpire", "+eval"});
+  command({"ACL", "SETUSER", "least", "on", ">pw", "~cukiln1:*", "+get", "+set", "+del", "+pexpire",
+           "+eval"});
   command({"ACL", "SETUSER", "reader", "on", ">pw", "~cukiln1:*", "+get"});
   command({"ACL", "SETUSER", "stranger", "on", ">pw", "~other:*", "+@all"});
   const auto as = [&](const std::string& user) {

@@ -2,8 +2,8 @@
 // in a static, and compile/cases_test.cpp has a decimal comma.
 
 #include "harness/faults.hpp"
-#include "support/pidfd.hpp"
 #include "support/file_watcher.hpp"
+#include "support/pidfd.hpp"
 
 #include <fcntl.h>
 #include <sys/eventfd.h>
@@ -128,8 +128,8 @@ TEST_CASE_FIXTURE(Numbered, "an idle worker is no child for the host's wait to m
   for (const bool pidfds : {true, false}) {
     set(pidfds ? 2 : 3);
     CHECK(test::Child([&] {
-            return (pidfds || test::remove_system_call(detail::pidfd_open_call)) && !build(loader).cached &&
-                   test::workers_of(::getpid()).size() == 1 &&
+            return (pidfds || test::remove_system_call(detail::pidfd_open_call)) &&
+                   !build(loader).cached && test::workers_of(::getpid()).size() == 1 &&
                    (!has_child() || !system_reaps_orphans(*this));
           }).succeeded());
   }

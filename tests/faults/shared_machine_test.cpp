@@ -28,7 +28,8 @@ struct SharedMachine : test::Project {
     }
     return found;
   }
-  static std::set<std::pair<mode_t, uid_t>> only(mode_t folders, mode_t files, uid_t owner = ::geteuid()) {
+  static std::set<std::pair<mode_t, uid_t>> only(mode_t folders, mode_t files,
+                                                 uid_t owner = ::geteuid()) {
     return {{folders, owner}, {files, owner}};
   }
 };
@@ -45,13 +46,15 @@ TEST_CASE("a stamp is trusted only where the times are true") {
   CHECK(trusts(NFS_SUPER_MAGIC, whole));
   CHECK(!trusts(EXT4_SUPER_MAGIC, whole));
   CHECK(!trusts(OVERLAYFS_SUPER_MAGIC, whole + 1, false));
-  for (const auto magic : std::initializer_list<std::uint32_t>{SQUASHFS_MAGIC, CRAMFS_MAGIC, ISOFS_SUPER_MAGIC, V9FS_MAGIC, TMPFS_MAGIC})
+  for (const auto magic : std::initializer_list<std::uint32_t>{
+           SQUASHFS_MAGIC, CRAMFS_MAGIC, ISOFS_SUPER_MAGIC, V9FS_MAGIC, TMPFS_MAGIC})
     CHECK(!trusts(magic, whole + 1));
 }
 
 TEST_CASE("an edit that sends no event is seen") {
   const detail::Descriptor file(::memfd_create("header", 0));
-  const std::string path = "/proc/" + std::to_string(::getpid()) + "/fd/" + std::to_string(file.get());
+  const std::string path =
+      "/proc/" + std::to_string(::getpid()) + "/fd/" + std::to_string(file.get());
   detail::FileWatcher watcher;
   std::atomic<int> steps = 0;
   std::atomic<off_t> size = 0;

@@ -60,7 +60,8 @@ private:
   [[nodiscard]] bool is_plain() const {
     for (std::size_t at = 0; at < outline.text().size(); ++at) {
       const std::string_view token = outline.text()[at].text;
-      if (token.find_first_of("#\\\"'/") != std::string_view::npos || token == "_Pragma") return false;
+      if (token.find_first_of("#\\\"'/") != std::string_view::npos || token == "_Pragma")
+        return false;
     }
     return true;
   }

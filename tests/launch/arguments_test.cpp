@@ -214,8 +214,7 @@ TEST_CASE_TEMPLATE("an integer passes exactly when it fits", To, std::int8_t, st
   fake::reset();
 }
 
-TEST_CASE_FIXTURE(test::Project,
-                  "a host pointer is refused at any launch") {
+TEST_CASE_FIXTURE(test::Project, "a host pointer is refused at any launch") {
   const Source source{.text = "__global__ void k(float* out) {}"};
   std::vector<float> host(4);
   Buffer<float> device(4);

@@ -9,6 +9,7 @@
 #include "settings_options.hpp"
 
 int main() {
-  std::cout << cukiln::Loader().load("scale", settings_options()).kernel("scale").info().params[0].type;
+  std::cout
+      << cukiln::Loader().load("scale", settings_options()).kernel("scale").info().params[0].type;
 }
 #endif

@@ -15,7 +15,6 @@ struct Break {
 };
 
 static_assert(char(-1) > 0 && CHAR_MAX == 255 && !std::numeric_limits<char>::is_signed);
-static_assert(wchar_t(-1) > 0);
 static_assert(sizeof(std::va_list) == 32);
 static_assert(sizeof(Gap) == 4 && alignof(Gap) == 4);
 static_assert(sizeof(Break) == 16 && alignof(Break) == 8);

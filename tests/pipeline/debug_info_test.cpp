@@ -11,7 +11,7 @@ namespace {
 struct Debugged : test::Scratch {
   Source source{"gen/é k.cu",
                 "\n#include \"twice.h\"\n__device__ const char* where = __FILE__;\n"
-                    "__global__ void k(int* p, int n) { *p = twice(*p) + n; }\n",
+                "__global__ void k(int* p, int n) { *p = twice(*p) + n; }\n",
                 {{"twice.h", "__device__ __noinline__ int twice(int x) { return 2 * x; }\n"}}};
   std::set<test::fs::path> folders;
 

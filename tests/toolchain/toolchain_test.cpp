@@ -29,10 +29,12 @@ void install_as(const test::Scratch& scratch, const fs::path& lib, const std::st
 }
 
 /// With stubs for the rest of a toolkit.
-void install_whole(const test::Scratch& scratch, const std::string& home, const std::string& major) {
+void install_whole(const test::Scratch& scratch, const std::string& home,
+                   const std::string& major) {
   install_as(scratch, home + "/lib", major);
   fs::create_symlink("libnvrtc.so." + major, scratch / home / ("lib/libnvJitLink.so." + major));
-  for (const char* header : {"cuda_fp16.h", "crt/mma.h", "cuda/std/type_traits"}) scratch.write(home + "/include/" + header, "");
+  for (const char* header : {"cuda_fp16.h", "crt/mma.h", "cuda/std/type_traits"})
+    scratch.write(home + "/include/" + header, "");
   scratch.write(home + "/include/cuda_runtime_api.h", "#define CUDART_VERSION  " + major + "080\n");
 }
 
@@ -47,7 +49,10 @@ struct Toolkits : test::Scratch {
     fake::reset();
   }
   [[nodiscard]] static std::string chosen(const std::string& arch = "sm_90") {
-    return fs::path(detail::ToolchainFinder({}).get(arch).nvrtc).parent_path().parent_path().filename();
+    return fs::path(detail::ToolchainFinder({}).get(arch).nvrtc)
+        .parent_path()
+        .parent_path()
+        .filename();
   }
   ~Toolkits() {
     while (!variables.empty()) variables.pop_back();
@@ -64,12 +69,20 @@ TEST_CASE_FIXTURE(Toolkits, "a toolkit with a flaw does not hide one without") {
   CHECK(chosen() == "b");
   fake::reset();
   std::string why;
-  SUBCASE("headers") { fs::remove_all(root() / "a/include/cuda"), why = "<cuda/std/type_traits> is not beside it"; }
+  SUBCASE("headers") {
+    fs::remove_all(root() / "a/include/cuda"), why = "<cuda/std/type_traits> is not beside it";
+  }
   SUBCASE("linker") { fs::remove(root() / "a/lib/libnvJitLink.so.13"), why = "no nvJitLink"; }
-  SUBCASE("built-ins") { fs::remove(root() / "a/lib/libnvrtc-builtins.so.13.8"), why = "no libnvrtc-builtins"; }
-  SUBCASE("mixed") { write("a/include/cuda_runtime_api.h", "#define CUDART_VERSION 12090"), why = "those of CUDA 12.9"; }
+  SUBCASE("built-ins") {
+    fs::remove(root() / "a/lib/libnvrtc-builtins.so.13.8"), why = "no libnvrtc-builtins";
+  }
+  SUBCASE("mixed") {
+    write("a/include/cuda_runtime_api.h", "#define CUDART_VERSION 12090"),
+        why = "those of CUDA 12.9";
+  }
   CHECK(chosen() == "b");
-  test::check_has(test::run(*this, "cukiln doctor").out, {"ok       NVRTC    12.8, ", "unused   NVRTC ", why});
+  test::check_has(test::run(*this, "cukiln doctor").out,
+                  {"ok       NVRTC    12.8, ", "unused   NVRTC ", why});
 }
 
 TEST_CASE_FIXTURE(Toolkits, "headers of another release are never used in silence") {
@@ -81,7 +94,8 @@ TEST_CASE_FIXTURE(Toolkits, "headers of another release are never used in silenc
 
 TEST_CASE_FIXTURE(Toolkits, "the toolkit of the nvcc on PATH comes before the usual places") {
   write("b/bin/nvcc", "");
-  for (const char* name : {"CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX", "VIRTUAL_ENV"}) variables.emplace_back(name, nullptr);
+  for (const char* name : {"CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX", "VIRTUAL_ENV"})
+    variables.emplace_back(name, nullptr);
   variables.emplace_back("PATH", (root() / "b/bin").c_str());
   CHECK(chosen() == "b");
 }
@@ -144,8 +158,12 @@ TEST_CASE_FIXTURE(test::Scratch, "advice names the wheels of the CUDA that is in
     CHECK_ERROR(SetupError, detail::ToolchainFinder(root()).get(), wheels);
     fake::reset();
   };
-  advice_under(13000, "nvidia-cuda-nvrtc nvidia-cuda-runtime nvidia-cuda-cccl nvidia-cuda-crt nvidia-nvjitlink nvidia-curand`");
-  advice_under(12080, "nvidia-cuda-runtime-cu12 nvidia-cuda-cccl-cu12 nvidia-cuda-nvcc-cu12 nvidia-nvjitlink-cu12");
+  advice_under(13000,
+               "nvidia-cuda-nvrtc nvidia-cuda-runtime nvidia-cuda-cccl nvidia-cuda-crt "
+               "nvidia-nvjitlink nvidia-curand`");
+  advice_under(
+      12080,
+      "nvidia-cuda-runtime-cu12 nvidia-cuda-cccl-cu12 nvidia-cuda-nvcc-cu12 nvidia-nvjitlink-cu12");
   install_as(*this, "lib", "12");
   test::check_has(test::run(*this, "CUKILN_CUDA_HOME=. cukiln doctor").out,
                   {"the wheel nvidia-cuda-runtime-cu12"});

@@ -128,11 +128,16 @@ TEST_CASE_FIXTURE(test::Project, "PTX that was written by hand is linked") {
 
 TEST_CASE_FIXTURE(test::Project, "an instance is made by the file that has its template") {
   write("a.cu", "__constant__ float gain; template <class T> __global__ void own(T*) {}");
-  write("b.cu", "extern __constant__ float gain; template <int N> __global__ void times(float* x) { *x = N * gain; }");
-  const Compiled compiled = compile("a", {.arch = "sm_90", .kernels = {"times<3>", "own<int>"}, .link = {"b"}});
+  write("b.cu",
+        "extern __constant__ float gain; template <int N> __global__ void times(float* x) { *x = N "
+        "* gain; }");
+  const Compiled compiled =
+      compile("a", {.arch = "sm_90", .kernels = {"times<3>", "own<int>"}, .link = {"b"}});
   CHECK(compiled.kernels.size() == 2);
   CHECK(compiled.templates == std::vector<std::string>{"own", "times"});
-  CHECK_ERROR(CompileError, compile("a", {.arch = "sm_90", .kernels = {"times<3>", "none<1>"}, .link = {"b"}}), "none");
+  CHECK_ERROR(CompileError,
+              compile("a", {.arch = "sm_90", .kernels = {"times<3>", "none<1>"}, .link = {"b"}}),
+              "none");
 }
 
 TEST_CASE_FIXTURE(test::Linked, "a whole program cannot be linked") {

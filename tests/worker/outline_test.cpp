@@ -104,7 +104,8 @@ TEST_CASE("a namespace that nothing names is closed, whatever its names") {
   const std::string library = "namespace lib { const int n = 1; bool operator==(A, A); }";
   CHECK(left(library, "n; int lib;").empty());
   CHECK(left(library, "lib::n") == spaced(library));
-  CHECK(left(library + "namespace l = lib;", "using namespace l; n") == spaced(library + "namespace l = lib;"));
+  CHECK(left(library + "namespace l = lib;", "using namespace l; n") ==
+        spaced(library + "namespace l = lib;"));
   CHECK(left("inline namespace v { } namespace v { const int n = 1; }", "n") ==
         "inline namespace v { } namespace v { const int n = 1 ; }");
 }
@@ -112,8 +113,8 @@ TEST_CASE("a namespace that nothing names is closed, whatever its names") {
 TEST_CASE("every declaration of a name in use stays") {
   CHECK(left("char f(int) { g(); } long f(A); struct A; void g();", "f") ==
         "char f ( int ) ; long f ( A ) ; struct A ;");
-  CHECK(left("struct S { S() : a(g()) {} void f() { g(); } void h(); int a; }; int g();", "S().f") ==
-        "struct S { S ( ) ; void f ( ) ; int a ; } ;");
+  CHECK(left("struct S { S() : a(g()) {} void f() { g(); } void h(); int a; }; int g();",
+             "S().f") == "struct S { S ( ) ; void f ( ) ; int a ; } ;");
   CHECK(left("static float *a = 0; const int c = d; enum { d };", "a c") ==
         "typedef :: __a_host_variable a ; const int c = d ; enum { d } ;");
   CHECK(left("auto f() { return g; } const int g = 1;", "sizeof(f())") ==
@@ -135,18 +136,22 @@ TEST_CASE("a specialisation stays unless it is for a class that nothing names") 
 }
 
 TEST_CASE("roots stay although nothing names them") {
-  for (const char* root : {"__device__ int f() { return 1; }", "namespace a { __constant__ int c; }",
-                           "using namespace a;", "A operator+(A, A);", "int* begin(A);"}) {
+  for (const char* root :
+       {"__device__ int f() { return 1; }", "namespace a { __constant__ int c; }",
+        "using namespace a;", "A operator+(A, A);", "int* begin(A);"}) {
     CHECK(left(root) == spaced(root));
   }
-  test::check_has(test::Skipped("void f() { _Pragma(\"pack(1)\") g(); }").output, {"#pragma pack(1)"});
+  test::check_has(test::Skipped("void f() { _Pragma(\"pack(1)\") g(); }").output,
+                  {"#pragma pack(1)"});
 }
 
 TEST_CASE("any mixture of fragments gives a sound outline") {
   const auto fragments = split(
-      "{|}|(|)|[|]|<|>|;|;|,|:|::|=|*|.|~|a|b|int|struct|enum|template|operator|namespace|extern \"C\"|"
+      "{|}|(|)|[|]|<|>|;|;|,|:|::|=|*|.|~|a|b|int|struct|enum|template|operator|namespace|extern "
+      "\"C\"|"
       "__device__|const|static|typedef|using|try|catch|requires|_Pragma|\"|\n|1|\n#line 3 \"a\"\n|"
-      "\n#pragma pack(2)\n|()|{}|[]|<>|{.a = 1}|({ a; })|void a() {}|int b;|int b : 1;|struct a { a() {} };|"
+      "\n#pragma pack(2)\n|()|{}|[]|<>|{.a = 1}|({ a; })|void a() {}|int b;|int b : 1;|struct a { "
+      "a() {} };|"
       "struct b { int b; int a[]; };|__global__ void k() { a; b; }",
       '|');
   std::mt19937 random(6);
@@ -158,25 +163,26 @@ TEST_CASE("any mixture of fragments gives a sound outline") {
     const test::Skipped skipped(text);
     if (!skipped.broken_property().empty()) FAIL(skipped.broken_property(), " in: ", text);
     skipped.exercise();
-    understood += static_cast<int>(std::ranges::any_of(skipped.outline.all(), [](const Declaration& one) { return one.kind != Kind::opaque; }));
+    understood += static_cast<int>(std::ranges::any_of(
+        skipped.outline.all(), [](const Declaration& one) { return one.kind != Kind::opaque; }));
   }
   CHECK(understood > 1000);
 }
 
 // A pass that was quadratic would take hours over one of these, and one that recursed would crash.
 TEST_CASE("long runs of one fragment") {
-  for (const auto& pair : std::initializer_list<std::pair<std::string, std::string>>{
-           {"(", ")"},
-           {"namespace a{", "}"},
-           {"struct a{", "};"},
-           {"a<", ">"},
-           {"namespace ", ""},
-           {"int a,", ""},
-           {"R\"(", ""},
-           {"template<int a=1>", ""},
-           {"void a(){static ", "}"},
-           {"int(*a)", ""},
-           {"template<>int a(){}", ""}}) {
+  for (const auto& pair :
+       std::initializer_list<std::pair<std::string, std::string>>{{"(", ")"},
+                                                                  {"namespace a{", "}"},
+                                                                  {"struct a{", "};"},
+                                                                  {"a<", ">"},
+                                                                  {"namespace ", ""},
+                                                                  {"int a,", ""},
+                                                                  {"R\"(", ""},
+                                                                  {"template<int a=1>", ""},
+                                                                  {"void a(){static ", "}"},
+                                                                  {"int(*a)", ""},
+                                                                  {"template<>int a(){}", ""}}) {
     std::string text;
     for (const std::string& part : {pair.first, pair.second}) {
       for (int i = 0; i < 30'000; ++i) text += part;

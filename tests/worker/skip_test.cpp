@@ -82,16 +82,19 @@ TEST_CASE_FIXTURE(Skipping, "an edit to host code or a comment compiles no devic
   const std::string kernel = "__global__ void k(int* o) {\n  int unused;\n  *o = 1;\n}\n";
   const test::LogCapture log(LogLevel::debug);
   const Compiled first = skip("void f() { throw 1; }\n" + kernel);
-  const Compiled second = skip("// A comment.\nstruct H {};\nvoid f() {\n  throw H();\n}\n" + kernel);
+  const Compiled second =
+      skip("// A comment.\nstruct H {};\nvoid f() {\n  throw H();\n}\n" + kernel);
   CHECK(log.count("is as before") == 1);
   CHECK(second.image == first.image);
   CHECK(first.diagnostics.at(0).line == 3);
   CHECK(second.diagnostics.at(0).line == 7);
-  CHECK(test::stored_constant(skip("__global__ void k(int* o) {\n  int unused;\n  *o = 2;\n}\n")) == 2);
+  CHECK(test::stored_constant(skip("__global__ void k(int* o) {\n  int unused;\n  *o = 2;\n}\n")) ==
+        2);
   // Lines are part of these.
   const std::string line = "__global__ void k(int* o) { *o = __builtin_LINE(); }";
   CHECK(test::stored_constant(skip(line)) + 1 == test::stored_constant(skip("\n" + line)));
-  CHECK(skip(kernel, {.flags = {"-lineinfo"}}).image != skip("\n" + kernel, {.flags = {"-lineinfo"}}).image);
+  CHECK(skip(kernel, {.flags = {"-lineinfo"}}).image !=
+        skip("\n" + kernel, {.flags = {"-lineinfo"}}).image);
   CHECK(log.count("is as before") == 1);
 }
 
@@ -170,7 +173,8 @@ TEST_CASE_FIXTURE(Skipping, "declarations that are easily misread") {
               "run<T>(T);\nFOR(int)",
               "1") == 1);
   CHECK(value("#if A\nvoid f() {\n#endif\n#if !A\nvoid f() {\n#endif\nthrow 1; }", "1") == 1);
-  CHECK(value("namespace a { const int n = 2; } using namespace std::literals; using namespace a;", "n") == 2);
+  CHECK(value("namespace a { const int n = 2; } using namespace std::literals; using namespace a;",
+              "n") == 2);
   CHECK(skip("__attribute__((global)) void k() {}").kernels.size() == 1);
 }
 
@@ -203,7 +207,8 @@ TEST_CASE_FIXTURE(Skipping, "where the result is in doubt, the file and line are
   CHECK_ERROR(CompileError, value("struct S { virtual void f(Unknown); };", "sizeof(S)"),
               "text.cu(1)");
   CHECK_ERROR(CompileError, value("static_assert(sizeof(int) == 2);", "1"), "assertion failed");
-  CHECK_ERROR(CompileError, value("#include \"config.h\"", "1"), "text.cu(1)", "config.h", "include_paths", "#ifndef __CUDACC_RTC__");
+  CHECK_ERROR(CompileError, value("#include \"config.h\"", "1"), "text.cu(1)", "config.h",
+              "include_paths", "#ifndef __CUDACC_RTC__");
 }
 
 TEST_CASE_FIXTURE(Skipping, "a host library that comes with a project loses only what fails") {
@@ -224,9 +229,13 @@ TEST_CASE_FIXTURE(Skipping, "a host library that comes with a project loses only
                        "struct S { int n[size]; void show(const Line&); };",
               "sizeof(S)") == 12);
   CHECK(value(before, "text::width") == 80);
-  CHECK_ERROR(CompileError, value(before, "sizeof(text::Line)"), "text.h(6): error", "so Line is left out");
+  CHECK_ERROR(CompileError, value(before, "sizeof(text::Line)"), "text.h(6): error",
+              "so Line is left out");
   // Without its name, the outer one would be found.
-  CHECK_ERROR(CompileError, value(before + "struct Line {}; namespace text { constexpr int n = sizeof(Line); }", "text::n"), "text.h(6)");
+  CHECK_ERROR(CompileError,
+              value(before + "struct Line {}; namespace text { constexpr int n = sizeof(Line); }",
+                    "text::n"),
+              "text.h(6)");
 }
 
 TEST_CASE_FIXTURE(Skipping, "host code that has nothing left to run") {
@@ -291,15 +300,20 @@ TEST_CASE_FIXTURE(Skipping, "what device code may use does not go with a class t
                            "template <> struct Tile<util::Index>"}) {
     CHECK(value(std::string(before).append(head).append(four), "Tile<int>::n") == 4);
   }
-  for (const char* head : {"template <class T> struct Tile<T, std::enable_if_t<!std::is_same_v<T, util::Line>>>",
-                           "template <> struct Tile<int> : util::Line"}) {
+  for (const char* head :
+       {"template <class T> struct Tile<T, std::enable_if_t<!std::is_same_v<T, util::Line>>>",
+        "template <> struct Tile<int> : util::Line"}) {
     INFO(head);
     CHECK_ERROR(CompileError, value(std::string(before).append(head).append(four), "Tile<int>::n"),
                 "text.cu(4)", "so Line is left out");
   }
-  for (const char* other : {"constexpr int f(int, util::Line = {}) { return 2; }", "constexpr int f(const util::Line&) { return 2; }", "util::Line f(int);", "long f(pid_type);"}) {
+  for (const char* other : {"constexpr int f(int, util::Line = {}) { return 2; }",
+                            "constexpr int f(const util::Line&) { return 2; }",
+                            "util::Line f(int);", "long f(pid_type);"}) {
     INFO(other);
-    CHECK_ERROR(CompileError, value(before + other + "\nconstexpr char f(long) { return 1; }", "sizeof(f(0))"), "text.cu(4)");
+    CHECK_ERROR(CompileError,
+                value(before + other + "\nconstexpr char f(long) { return 1; }", "sizeof(f(0))"),
+                "text.cu(4)");
   }
   CHECK(value(before + "template <> struct Tile<::util::Text>" + four +
                   "template <class T> struct util::Format<Tile<T>> {};"
@@ -314,7 +328,9 @@ TEST_CASE_FIXTURE(Skipping, "what device code may use does not go with a class t
                     .append(four),
                 "Tile<gpu::util::Line>::n") == 4);
   }
-  CHECK(value(before + "constexpr int lanes(long) { return 1; }\nnamespace u = util; namespace v = u; using namespace v;", "lanes(0)") == 32);
+  CHECK(value(before + "constexpr int lanes(long) { return 1; }\nnamespace u = util; namespace v = "
+                       "u; using namespace v;",
+              "lanes(0)") == 32);
 }
 
 TEST_CASE_FIXTURE(Skipping, "a hash for the host's containers, and macros that make host code") {

@@ -223,7 +223,8 @@ private:
   }
 
   /// What runs with this cache have asked of the file, as far as it still has that.
-  void add_asked(Recipe& recipe, std::map<std::string, std::string>& calls, std::vector<std::string>& constants) {
+  void add_asked(Recipe& recipe, std::map<std::string, std::string>& calls,
+                 std::vector<std::string>& constants) {
     const Asked asked = pipeline_.cache().asked(history_key(recipe));
     const auto add = [](std::vector<std::string>& list, const std::string& name) {
       if (std::ranges::count(list, name) == 0) list.push_back(name);
@@ -256,8 +257,8 @@ private:
   }
 
   /// Gives the recipe with the instances that they lead to.
-  Recipe add_calls(Recipe recipe, const std::string& target, const std::map<std::string, std::string>& calls,
-                   BundledFile& packed) {
+  Recipe add_calls(Recipe recipe, const std::string& target,
+                   const std::map<std::string, std::string>& calls, BundledFile& packed) {
     recipe.job.arch = target;
     auto& instances = std::get<CompileTask>(recipe.job.task).instances;
     for (const auto& [call, given] : calls) {

@@ -46,7 +46,8 @@ std::vector<std::string> headers_named(std::string_view text) {
   std::vector<std::string> names;
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
   for_each_directive(text, [&](const TokenRun& words) {
-    if (!words[0].text.starts_with("include") && !contains(words.spelling(), "__has_include")) return;
+    if (!words[0].text.starts_with("include") && !contains(words.spelling(), "__has_include"))
+      return;
     const char* open = nullptr;
     for (std::size_t at = 1; at < words.size(); ++at) {
       const Token& part = words[at];

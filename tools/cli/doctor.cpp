@@ -48,8 +48,8 @@ std::string gpus() {
   return join(lines, "; ");
 }
 
-/// Prints each NVRTC that is installed. Returns whether the chosen one is whole, and nothing if none
-/// can be used.
+/// Prints each NVRTC that is installed. Returns whether the chosen one is whole, and nothing if
+/// none can be used.
 std::optional<bool> toolkits(bool has_gpu) {
   ToolchainFinder finder({});
   const std::string arch = has_gpu ? device_arch(current_device()) : "";
@@ -59,12 +59,14 @@ std::optional<bool> toolkits(bool has_gpu) {
   };
   const bool is_usable = report("NVRTC", [&] {
     const std::string chosen = named(finder.get(arch));
-    if (all.front().flaw >= Install::Flaw::no_target) throw SetupError(chosen + ": " + all.front().why);
+    if (all.front().flaw >= Install::Flaw::no_target)
+      throw SetupError(chosen + ": " + all.front().why);
     return chosen;
   });
   for (std::size_t i = 1; i < all.size(); ++i) {
-    std::cout << fmt::format("unused   NVRTC    {}: {}\n", named(all[i].toolchain),
-                             all[i].flaw == all[0].flaw ? "it comes later in the search" : all[i].why);
+    std::cout << fmt::format(
+        "unused   NVRTC    {}: {}\n", named(all[i].toolchain),
+        all[i].flaw == all[0].flaw ? "it comes later in the search" : all[i].why);
   }
   if (!is_usable) return std::nullopt;
   return report("toolkit", [&] {

@@ -96,8 +96,9 @@ int run(int argc, char** argv) {
       ->required();
   bundle->add_flag("--with-sources", packed.sources,
                    "Pack the sources too, for other options and instances");
-  bundle->add_flag("--with-calls", packed.calls,
-                   "Also pack the instances, calls and constants that runs with this cache asked for");
+  bundle->add_flag(
+      "--with-calls", packed.calls,
+      "Also pack the instances, calls and constants that runs with this cache asked for");
   bundle->add_flag("--with-variants", packed.variants,
                    "Also pack the variants that runs with this cache have used");
   bundle->add_flag("--with-tuning", packed.tuning,

@@ -115,7 +115,8 @@ NvrtcOutput Nvrtc::run(const std::string& path, const std::string& source,
 
   const auto text = [&](const char* getter) { return up_to_zero(output(program, getter)); };
   // That never counts as a success, so the log alone tells how it went.
-  const bool only_preprocesses = std::ranges::count(flags, preprocess_flag) > std::ranges::count(flags, also_compile_flag);
+  const bool only_preprocesses =
+      std::ranges::count(flags, preprocess_flag) > std::ranges::count(flags, also_compile_flag);
   NvrtcOutput result{.ok = status == 0, .log = text("nvrtcGetProgramLog")};
   if (result.ok) {
     result.ptx = text("nvrtcGetPTX");

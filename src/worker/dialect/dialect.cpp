@@ -31,7 +31,8 @@ std::string header_for(const Diagnostic& error) {
   if (name.starts_with("cuda")) return "cukiln/detail/runtime.h";
   for (const std::string_view header :
        {"cstring", "cstdlib", "cstdio", "cctype", "cukiln/detail/posix.h"}) {
-    if (name.size() > 2 && mentions_word(stored_header(header).value_or(""), name)) return std::string(header);
+    if (name.size() > 2 && mentions_word(stored_header(header).value_or(""), name))
+      return std::string(header);
   }
   return header_of_limit(name).empty() ? header_with(name) : std::string(header_of_limit(name));
 }
@@ -61,8 +62,7 @@ Dialect Dialect::supplying(std::string_view log) const {
     more.marked_lambdas |= is_about(error.text, Topic::annotated_lambda);
     if (is_about(error.text, Topic::undefined_name) && withheld.contains(name)) {
       more.demoted.emplace(name);
-    } else if (const std::string header = nvcc_defaults ? header_for(error) : "";
-               !header.empty()) {
+    } else if (const std::string header = nvcc_defaults ? header_for(error) : ""; !header.empty()) {
       more.supplied.emplace(header);
     }
   }

@@ -98,7 +98,9 @@ std::string_view header_of_limit(std::string_view name) {
   return found == limits.end() ? "" : found->second;
 }
 
-std::string_view host_header_names() { return {cukiln_host_headers_begin, cukiln_host_headers_end}; }
+std::string_view host_header_names() {
+  return {cukiln_host_headers_begin, cukiln_host_headers_end};
+}
 
 bool is_host_header(std::string_view name) {
   const std::string wanted = source_word(17, name);

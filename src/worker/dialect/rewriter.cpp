@@ -148,7 +148,8 @@ NameSet Rewriter::tested_macros() const {
 
 bool Rewriter::is_renamed(std::string_view name) const {
   if (given_.contains(name)) return false;
-  if (name.starts_with("__CUDA_ARCH_")) return dialect_.is_host_pass && name != "__CUDA_ARCH_LIST__";
+  if (name.starts_with("__CUDA_ARCH_"))
+    return dialect_.is_host_pass && name != "__CUDA_ARCH_LIST__";
   if (!name.starts_with('_')) return !header_of_limit(name).empty();
   // Those that only NVRTC has come to be undefined.
   return find_host_macro(name) || name.starts_with("__cpp_") || name.starts_with("__EDG") ||

@@ -209,12 +209,14 @@ std::string header_with(std::string_view name) {
     const std::string_view header = at;
     const std::string_view text = at + header.size() + 1;
     at = text.data() + text.size() + 1;
-    if (!has_word(text, name) || (contains(header, "/") && !is_among(header, declaring_headers))) continue;
+    if (!has_word(text, name) || (contains(header, "/") && !is_among(header, declaring_headers)))
+      continue;
     const std::vector<Token> all = tokenise(text);
     const TokenRun tokens(all);
     for (std::size_t i = 2; i < tokens.size(); ++i) {
       const bool is_defined = is_among(tokens[i - 1].text, "class struct") && tokens[i + 1] != "<";
-      if (tokens[i] == name && (is_defined || (tokens[i - 2].text.starts_with("__CK_") && tokens[i - 1] == "(")))
+      if (tokens[i] == name &&
+          (is_defined || (tokens[i - 2].text.starts_with("__CK_") && tokens[i - 1] == "(")))
         return fmt::format("{}{}", bare_folder, header);
     }
   }
@@ -270,7 +272,8 @@ std::optional<std::string> stand_in(std::string_view name, const Dialect& dialec
            macros.for_user(predefined_macros, false, wanted) +
            macros.for_user(unasked_macros, false, wanted);
   }
-  if (name.starts_with(bare_folder)) return entry_text(dialect, "", forward(name.substr(bare_folder.size())));
+  if (name.starts_with(bare_folder))
+    return entry_text(dialect, "", forward(name.substr(bare_folder.size())));
   if (name.starts_with("cukiln/"))
     return stored_header(name) ? std::optional(entry_text(dialect, "", forward(name)))
                                : std::nullopt;

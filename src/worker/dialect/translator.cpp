@@ -63,7 +63,8 @@ Translator::Translator(const Job& job, std::string_view source)
   }
   dialect_.nvcc_defaults = job.settings.has(&CompileOptions::nvcc_defaults);
   dialect_.compiled_as = dialect_.standard;
-  dialect_.is_edited = job.settings.has(&CompileOptions::skip_host_code) || is_call(job.expression());
+  dialect_.is_edited =
+      job.settings.has(&CompileOptions::skip_host_code) || is_call(job.expression());
   for (const std::string& macro : job.settings.macros) {
     flags_.push_back("-D" + macro);
     if (macro.starts_with("__OPTIMIZE__=")) flags_.emplace_back("-U__NO_INLINE__");

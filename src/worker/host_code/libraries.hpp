@@ -1,5 +1,5 @@
-// The headers of libraries that cannot even be preprocessed without a host compiler. Each is read as
-// empty, from the user's #include on.
+// The headers of libraries that cannot even be preprocessed without a host compiler. Each is read
+// as empty, from the user's #include on.
 #pragma once
 
 #include <map>

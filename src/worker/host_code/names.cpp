@@ -63,9 +63,11 @@ void ProgramNames::learn_alias(const Declaration& one, const Declarator& declara
   const bool is_using = text_[declarator.name - 1] == "using";
   const Grammar::Name type = type_at(is_using ? declarator.name + 2 : one.head + 1);
   const bool is_plain = one.has(trait::is_typedef) && type.last != none &&
-                        (is_using ? text_[type.end] == ";" : type.end == declarator.name && type.end + 1 == declarator.end);
+                        (is_using ? text_[type.end] == ";"
+                                  : type.end == declarator.name && type.end + 1 == declarator.end);
   if (is_plain && at(type.last) == at(declarator.name)) return;
-  if (!is_plain || at(aliases_.emplace(at(declarator.name), type.last).first->second) != at(type.last))
+  if (!is_plain ||
+      at(aliases_.emplace(at(declarator.name), type.last).first->second) != at(type.last))
     facts_[at(declarator.name)] |= names_other;
 }
 
@@ -144,7 +146,8 @@ std::vector<std::size_t> ProgramNames::classes_in_parameters(const Declaration& 
         parameter.declarators.front().is_pack)
       break;
     const Grammar::Name name = type_at(parameter.begin);
-    if (class_behind(name.last) != none && (!deduced_only || (name.arguments != none && deduces(name.arguments))))
+    if (class_behind(name.last) != none &&
+        (!deduced_only || (name.arguments != none && deduces(name.arguments))))
       found.push_back(class_behind(name.last));
   }
   return found;

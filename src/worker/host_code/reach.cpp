@@ -26,7 +26,8 @@ public:
                std::vector<std::uint8_t>(names.count())} {}
 
   Reach run() {
-    for (const std::string_view name : split(unnamed_uses, ' ')) use(names_.find(name), Reach::plain);
+    for (const std::string_view name : split(unnamed_uses, ' '))
+      use(names_.find(name), Reach::plain);
     for (const std::string& expression : purpose_.expressions) {
       for (const Token& token : tokenise(expression, false)) use(names_.find(token.text), any_use);
     }
@@ -94,7 +95,8 @@ private:
   /// The first two characters of an operator that starts there.
   [[nodiscard]] std::string marks_at(std::size_t at) const {
     std::string marks(text_[at].text);
-    if (text_.run().is_joined(at) && contains("=<>&|+-", text_[at + 1].text)) marks += text_[at + 1].text;
+    if (text_.run().is_joined(at) && contains("=<>&|+-", text_[at + 1].text))
+      marks += text_[at + 1].text;
     return marks;
   }
 
@@ -102,7 +104,8 @@ private:
   void inspect_operators(std::size_t at) {
     if (text_.origin_of(at) != Origin::user) return;
     const auto [marks, is_new] = inspected_marks_.insert(marks_at(at));
-    for (auto [one, end] = host_operators_.equal_range(*marks); is_new && one != end; ++one) await({one->second}, {});
+    for (auto [one, end] = host_operators_.equal_range(*marks); is_new && one != end; ++one)
+      await({one->second}, {});
   }
 
   /// `is_signature`: a call there may decide which template is chosen.
@@ -120,7 +123,8 @@ private:
         operand_end = std::max(operand_end, next == "(" ? text_.after(at + 1) : at + 6);
       const bool is_argument = (next == ">" || next == ",") &&
                                (before == "<" || (next == ">" && is_among(before.text, "& , ::")));
-      unsigned uses = follows_object(at) && next != "::" && next != "<" ? Reach::member : Reach::plain;
+      unsigned uses =
+          follows_object(at) && next != "::" && next != "<" ? Reach::member : Reach::plain;
       if (next == "::" || at < namespaces_end) uses |= Reach::qualifier;
       if (at < operand_end || is_argument || (is_signature && (next == "(" || next == "<")))
         uses |= Reach::inspected;
@@ -130,7 +134,8 @@ private:
 
   /// All but the names that it declares.
   void use_own(const Declaration& one, std::size_t begin, std::size_t end) {
-    if (one.has(trait::imports) || (one.kind == Kind::name && text_[one.head] == "namespace")) return use_tokens(begin, end);
+    if (one.has(trait::imports) || (one.kind == Kind::name && text_[one.head] == "namespace"))
+      return use_tokens(begin, end);
     const bool is_signature = one.has(trait::is_template | trait::specialisation);
     for (const Declarator& declarator : one.declarators) {
       if (declarator.name < begin || declarator.name >= end) continue;
@@ -149,8 +154,8 @@ private:
     // A mistake in a function that is for the device alone is an error, whether it is used or not.
     const bool is_users = text_.origin_of(one.begin) == Origin::user;
     return (is_users && one.has(trait::device) && !one.has(trait::host)) ||
-           (purpose_.is_relocatable && !one.has(trait::is_template | trait::is_inline |
-                                                trait::is_static | trait::constant));
+           (purpose_.is_relocatable &&
+            !one.has(trait::is_template | trait::is_inline | trait::is_static | trait::constant));
   }
 
   [[nodiscard]] bool is_device_code(const Declaration& one) const {
@@ -161,14 +166,16 @@ private:
 
   /// Whether code can come to use it without naming it.
   [[nodiscard]] bool is_nameless(const Declaration& one) const {
-    const bool is_method = outline_.is_member(one) || names_.is(one.owner, ProgramNames::names_class);
+    const bool is_method =
+        outline_.is_member(one) || names_.is(one.owner, ProgramNames::names_class);
     return one.has(trait::is_operator) ||
            (one.kind == Kind::function && is_method &&
             (one.has(trait::untyped) || names_.is(one.name(), ProgramNames::names_virtual)));
   }
 
   [[nodiscard]] bool inherits_constructors(const Declaration& one) const {
-    return one.has(trait::imports) && (text_[one.name() - 2] == ">" || text_[one.name() - 2] == text_[one.name()].text);
+    return one.has(trait::imports) &&
+           (text_[one.name() - 2] == ">" || text_[one.name() - 2] == text_[one.name()].text);
   }
 
   void add_classes(const std::vector<std::size_t>& tokens, Needs& needs) const {
@@ -185,7 +192,8 @@ private:
       return;
     if (is_root(one) || one.kind == Kind::directive || one.kind == Kind::assertion ||
         outline_.is_data_member(one) ||
-        (is_member && (one.kind == Kind::opaque || inherits_constructors(one) || (one.kind == Kind::variable && one.has(trait::device)) ||
+        (is_member && (one.kind == Kind::opaque || inherits_constructors(one) ||
+                       (one.kind == Kind::variable && one.has(trait::device)) ||
                        (one.has(trait::is_friend) && one.kind == Kind::name))))
       return await({index}, {});
     if (one.kind == Kind::instantiation && one.key == none && !names_.is_marked(one)) return;
@@ -203,7 +211,8 @@ private:
       add_classes(names_.classes_in_arguments(one.arguments), needs);
     if (one.kind == Kind::function && (!is_member || one.has(trait::is_friend)) &&
         !names_.is(one.owner, ProgramNames::names_class)) {
-      // A call that a conversion leads to a host function is an error under nvcc too, if it is made.
+      // A call that a conversion leads to a host function is an error under nvcc too, if it is
+      // made.
       const bool is_host = !is_device_code(one);
       if (is_host && !one.has(trait::is_operator))
         await({index}, {{names_.at(one.name()), Reach::inspected}});
@@ -219,7 +228,8 @@ private:
 
   void offer_by_names(std::size_t index, Needs needs) {
     const Declaration& one = outline_[index];
-    const unsigned wanted = outline_.is_member(one) || one.owner != none ? Reach::member : Reach::plain;
+    const unsigned wanted =
+        outline_.is_member(one) || one.owner != none ? Reach::member : Reach::plain;
     const auto by_name = [&](std::size_t token) {
       if (names_.at(token) == 0) return;
       needs.push_back({names_.at(token), wanted});
@@ -233,14 +243,16 @@ private:
     for (const Declarator& declarator : one.declarators) by_name(declarator.name);
     // `struct A* p;` may declare A too.
     if (one.kind != Kind::function) by_name(one.tag);
-    for (std::size_t i = index + 1; one.kind == Kind::enumeration && i < one.next; i = outline_[i].next)
+    for (std::size_t i = index + 1; one.kind == Kind::enumeration && i < one.next;
+         i = outline_[i].next)
       by_name(outline_[i].name());
     for (std::size_t at = one.begin; one.kind == Kind::opaque && at < one.end; ++at) {
       if (text_[at] == "operator") await({index}, needs);
       by_name(at);
     }
     // The members of an anonymous union are variables.
-    if (one.kind == Kind::record && one.tag == none && one.declarators.empty()) await({index}, needs);
+    if (one.kind == Kind::record && one.tag == none && one.declarators.empty())
+      await({index}, needs);
   }
 
   [[nodiscard]] bool keeps_value(const Declaration& one) const {
@@ -271,7 +283,8 @@ private:
         await({index, true}, {{names_.at(declarator.name), Reach::inspected}});
       return;
     }
-    if (one.kind != Kind::space && one.kind != Kind::record) return use_own(one, one.begin, one.end);
+    if (one.kind != Kind::space && one.kind != Kind::record)
+      return use_own(one, one.begin, one.end);
     for (std::size_t at = one.begin; one.kind == Kind::space && at < one.body; ++at)
       use(names_.at(at), Reach::plain);
     use_own(one, one.begin, one.body);
@@ -288,7 +301,9 @@ private:
         one.has(trait::is_virtual)) {
       await({index, true}, {});
     } else if (one.has(trait::deduced)) {
-      await({index, true}, one.has(trait::is_operator) ? Needs() : Needs{{names_.at(one.name()), Reach::inspected}});
+      await({index, true}, one.has(trait::is_operator)
+                               ? Needs()
+                               : Needs{{names_.at(one.name()), Reach::inspected}});
     }
   }
 
@@ -305,9 +320,11 @@ private:
     for (std::size_t index = reach_.fates.size(); index-- > 0;) {
       const Declaration& one = outline_[index];
       Fate& fate = reach_.fates[index];
-      const auto is_wanted = [&](const Declarator& it) { return wanted.contains(names_.at(it.name)); };
-      if (fate == Fate::whole && !wanted.empty() && std::ranges::any_of(one.declarators, is_wanted) &&
-          foldable_const(outline_, one) != none)
+      const auto is_wanted = [&](const Declarator& it) {
+        return wanted.contains(names_.at(it.name));
+      };
+      if (fate == Fate::whole && !wanted.empty() &&
+          std::ranges::any_of(one.declarators, is_wanted) && foldable_const(outline_, one) != none)
         fate = Fate::folded;
       for (std::size_t at = one.begin; fate == Fate::folded && at < one.end; ++at)
         wanted.insert(names_.at(at));
@@ -345,7 +362,8 @@ std::size_t foldable_const(const Outline& outline, const Declaration& one) {
         return declarator.is_indirect || declarator.value == none;
       }))
     return none;
-  for (std::size_t at = one.head; at < one.declarators.front().begin; at = outline.grammar().step(at)) {
+  for (std::size_t at = one.head; at < one.declarators.front().begin;
+       at = outline.grammar().step(at)) {
     if (outline.text()[at] == "const") return at;
   }
   return none;

@@ -20,14 +20,14 @@ public:
 
   [[nodiscard]] std::optional<Remedy> run(std::size_t index) const {
     const Declaration& one = outline_[index];
-    if (one.has(trait::local) || (one.parent != none && outline_[one.parent].kind == Kind::enumeration))
+    if (one.has(trait::local) ||
+        (one.parent != none && outline_[one.parent].kind == Kind::enumeration))
       return run(one.parent);
     if (one.has(trait::global) && text_.is_for_nvcc(one.begin)) return {};
-    const std::optional<Fate> fate =
-        reach_.fates[index] == Fate::hidden ? of_hidden()
-        : one.kind == Kind::function        ? of_function(one)
-        : outline_.is_member(one)           ? of_member(one)
-                                            : of_other(one);
+    const std::optional<Fate> fate = reach_.fates[index] == Fate::hidden ? of_hidden()
+                                     : one.kind == Kind::function        ? of_function(one)
+                                     : outline_.is_member(one)           ? of_member(one)
+                                                                         : of_other(one);
     if (fate && *fate > reach_.fates[index]) return Remedy{index, *fate};
     // What a class cannot do without takes the class with it.
     return outline_.is_member(one) && !is_device_only(one) ? run(one.parent) : std::nullopt;
@@ -81,10 +81,11 @@ private:
                               (is_member && one.has(trait::untyped) && has_defaults_only(one));
     if (may_be_meant && is_users_ && !takes_lacking_class(one)) return {};
     // A class that loses its own assignment would become trivial.
-    const bool is_assignment = one.has(trait::is_operator) && text_[one.name() + 1] == "=" &&
-                               text_[one.name() + 2] == "(";
+    const bool is_assignment =
+        one.has(trait::is_operator) && text_[one.name() + 1] == "=" && text_[one.name() + 2] == "(";
     if (is_member && is_assignment && !takes_lacking_class(one)) return {};
-    const bool hides = one.owner == none && !one.has(trait::is_operator | trait::is_friend | trait::specialisation) &&
+    const bool hides = one.owner == none &&
+                       !one.has(trait::is_operator | trait::is_friend | trait::specialisation) &&
                        (is_member || !one.has(trait::untyped));
     return hides ? Fate::hidden : Fate::dropped;
   }
@@ -103,7 +104,8 @@ private:
     if (token_ > only.value && only.name + 1 == only.value) return Fate::bodiless;
     // A pointer takes the same room whatever it points to.
     const bool is_pointer = text_[only.name - 1] == "*" && only.name + 1 == only.end;
-    return is_pointer && !is_used(only.name, Reach::member) ? std::optional(Fate::hidden) : std::nullopt;
+    return is_pointer && !is_used(only.name, Reach::member) ? std::optional(Fate::hidden)
+                                                            : std::nullopt;
   }
 
   [[nodiscard]] bool specialises_for_lacking_class(const Declaration& one) const {

@@ -37,15 +37,19 @@ std::vector<std::size_t> Skipper::names_of(const Declaration& one) const {
 
 void Skipper::hide(const Declaration& one, Draft& draft) const {
   const bool is_member = outline_.is_member(one);
-  const bool is_variable = one.kind == Kind::variable && !one.has(trait::is_template | trait::specialisation);
+  const bool is_variable =
+      one.kind == Kind::variable && !one.has(trait::is_template | trait::specialisation);
   std::string text;
   for (const std::size_t at : names_of(one)) {
     const std::string_view name = text_[at].text;
     if (one.kind == Kind::function) {
       // It keeps a class from being an aggregate, as any constructor does.
-      text += fmt::format("{}{}(::__a_host_type<{}>*);",
-                          !is_member ? "extern \"C++\" void " : one.has(trait::untyped) ? "" : "void ",
-                          name, outline_.index_of(one) - (is_member ? one.parent : outline_.index_of(one)));
+      text += fmt::format(
+          "{}{}(::__a_host_type<{}>*);",
+          !is_member                ? "extern \"C++\" void "
+          : one.has(trait::untyped) ? ""
+                                    : "void ",
+          name, outline_.index_of(one) - (is_member ? one.parent : outline_.index_of(one)));
     } else if (outline_.is_data_member(one)) {
       text += fmt::format("::__a_host_variable* {};", name);
     } else {
@@ -61,11 +65,13 @@ void Skipper::take_body(const Declaration& one, Draft& draft) const {
   if (one.kind == Kind::variable) {
     const Declarator& only = one.declarators.front();
     draft.drop(only.value, only.end);
-    draft.replace(only.value, fmt::format("= ::__a_host_value<decltype({})>()", text_[only.name].text));
+    draft.replace(only.value,
+                  fmt::format("= ::__a_host_value<decltype({})>()", text_[only.name].text));
   } else if (one.kind == Kind::record) {
     draft.drop(text_.after(one.body), one.end - 1);
     for (const Declarator& variable : one.declarators)
-      draft.insert_after(one.end - 1, fmt::format(" typedef ::__a_host_variable {};", text_[variable.name].text));
+      draft.insert_after(
+          one.end - 1, fmt::format(" typedef ::__a_host_variable {};", text_[variable.name].text));
   } else if (one.owner != none && !one.has(trait::specialisation | trait::global)) {
     // A definition outside its class cannot be turned into a declaration, and needs none.
     draft.drop(one.begin, one.end);
@@ -102,7 +108,9 @@ void Skipper::hide_namesakes(const Declaration& one, const std::string& cause) {
       continue;
     const bool declares_it = std::ranges::any_of(names_of(other), is_hidden);
     if (!declares_it) continue;
-    at_least_[index] = other.kind == Kind::function || other.kind == Kind::instantiation ? Fate::dropped : Fate::hidden;
+    at_least_[index] = other.kind == Kind::function || other.kind == Kind::instantiation
+                           ? Fate::dropped
+                           : Fate::hidden;
     causes_.emplace(index, cause);
   }
 }
@@ -128,7 +136,8 @@ bool Skipper::mend(const std::vector<PlacedEntry>& errors) {
 bool Skipper::is_skipped(std::size_t token) const {
   for (std::size_t index = outline_.around(token); index != none; index = outline_[index].parent) {
     const Declaration& one = outline_[index];
-    if (one.has(trait::local) || (one.parent != none && outline_[one.parent].kind == Kind::enumeration))
+    if (one.has(trait::local) ||
+        (one.parent != none && outline_[one.parent].kind == Kind::enumeration))
       continue;
     const Fate fate = reach_.fates[index];
     return fate >= Fate::hidden || (fate == Fate::bodiless && token >= one.body);
@@ -159,8 +168,9 @@ std::string Skipper::why_hidden(std::size_t token) const {
       continue;
     const auto cause = causes_.find(outline_.index_of(one));
     if (cause != causes_.end()) {
-      return fmt::format("{}{}: note: so {} is left out as {}, and cannot be used\n",
-                         cause->second, text_.place_of(one.begin), text_[token].text, one.kind == Kind::variable ? "a host variable" : "host code");
+      return fmt::format("{}{}: note: so {} is left out as {}, and cannot be used\n", cause->second,
+                         text_.place_of(one.begin), text_[token].text,
+                         one.kind == Kind::variable ? "a host variable" : "host code");
     }
     return fmt::format("{}: note: {} is a host variable, which device code cannot use\n",
                        text_.place_of(one.begin), text_[token].text);

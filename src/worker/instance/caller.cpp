@@ -49,8 +49,7 @@ std::string report_of(const Outline& outline, const Declaration& kernel, std::si
 
 }  // namespace
 
-Caller::Caller(std::string_view call)
-    : callee_(call.substr(0, call.find(call_mark))) {
+Caller::Caller(std::string_view call) : callee_(call.substr(0, call.find(call_mark))) {
   for (std::string_view type : split_list(bracketed_tail(call))) {
     if (type.ends_with('&')) type.remove_suffix(1);
     if (!type.empty()) types_.emplace_back(type);
@@ -66,10 +65,12 @@ void Caller::edit(const Outline& outline, Draft& draft) const {
     for (std::size_t at = one.begin; at < std::min(one.body, one.end); ++at) {
       const std::string_view attribute = text[at] == "__attribute__" ? text[at + 3].text : "-";
       if (text[at] == "__global__" || attribute == "global")
-        draft.replace(at, shows_defaults_ ? "__device__ __attribute__((always_inline))" : "__device__ __noinline__");
+        draft.replace(at, shows_defaults_ ? "__device__ __attribute__((always_inline))"
+                                          : "__device__ __noinline__");
       if (text[at] == "__grid_constant__") draft.drop(at);
       if (attribute == "global") draft.drop(at + 1, text.after(at + 1));
-      if (is_among(attribute, "launch_bounds cluster_dims maxnreg block_size")) draft.drop(at, text.after(at + 1));
+      if (is_among(attribute, "launch_bounds cluster_dims maxnreg block_size"))
+        draft.drop(at, text.after(at + 1));
     }
     if (one.body != none) draft.replace(one.body, report_of(outline, one, types_.size()));
   }

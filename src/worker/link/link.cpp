@@ -98,7 +98,8 @@ Artifact link(const Job& job, const LinkTask& given) {
   std::set<Habit> habits;
   for (const LinkTask::Object& object : task.objects) {
     linked.shapes.merge(object.artifact.shapes);
-    linked.definitions.insert(object.artifact.definitions.begin(), object.artifact.definitions.end());
+    linked.definitions.insert(object.artifact.definitions.begin(),
+                              object.artifact.definitions.end());
     linked.instances.insert(object.artifact.instances.begin(), object.artifact.instances.end());
     for (const std::string& name : object.artifact.templates) {
       if (std::ranges::count(linked.templates, name) == 0) linked.templates.push_back(name);

@@ -109,7 +109,9 @@ void find_callee(Unit& unit, ObservedArtifact& observed) {
   }
   const Ptx ptx(output.ptx);
   const std::string_view entry = body_of(ptx, call_entry);
-  const auto bare = [](const std::string& whole) { return std::string(trim(split(template_name(whole), ':').back())); };
+  const auto bare = [](const std::string& whole) {
+    return std::string(trim(split(template_name(whole), ':').back()));
+  };
   const std::string name = bare(unit.spelled(caller.callee()));
   const auto chosen = std::ranges::find_if(ptx.items(), [&](const PtxItem& item) {
     return item.kind == PtxItem::Kind::function &&
@@ -124,9 +126,11 @@ void find_callee(Unit& unit, ObservedArtifact& observed) {
   const std::size_t count =
       parsed.params ? parsed.params->size() : marked_parameters(body_of(ptx, chosen->name));
   const Outline& outline = unit.outline();
-  callee.instance = instance_name(parsed, 1 != std::ranges::count_if(outline.all(), [&](const Declaration& one) {
-    return one.kind == Kind::function && one.body != none && outline.text()[one.name()] == name;
-  }));
+  callee.instance =
+      instance_name(parsed, 1 != std::ranges::count_if(outline.all(), [&](const Declaration& one) {
+                              return one.kind == Kind::function && one.body != none &&
+                                     outline.text()[one.name()] == name;
+                            }));
   if (count > caller.arguments()) {
     // nvcc works out a launch's arguments in its pass for the host.
     caller.show_defaults();

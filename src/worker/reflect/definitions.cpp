@@ -20,7 +20,8 @@ public:
       if (one->defines_type()) add_type(*one);
       if (one->parent != none && outline[one->parent].kind == Kind::enumeration) continue;
       for (const Declarator& declarator : one->declarators) {
-        if (!outline.is_data_member(*one) && (one->tag != none || !one->defines_type())) add_name(*one, declarator);
+        if (!outline.is_data_member(*one) && (one->tag != none || !one->defines_type()))
+          add_name(*one, declarator);
       }
     }
   }
@@ -43,7 +44,9 @@ public:
   }
 
 private:
-  static std::string_view last_name(std::string_view name) { return name.substr(name.rfind(':') + 1); }
+  static std::string_view last_name(std::string_view name) {
+    return name.substr(name.rfind(':') + 1);
+  }
 
   /// In the scopes around `user`, from the inside. Empty if none has it, as where a base does.
   [[nodiscard]] std::string look_up(const std::string& user, const std::string& written) const {
@@ -62,7 +65,8 @@ private:
   void say(std::string_view word) {
     std::string& text = current_->text;
     const auto is_wordy = [](char c) { return is_name_char(c) || c == '@'; };
-    if (!text.empty() && (contains(";,", text.substr(text.size() - 1)) || (is_wordy(text.back()) && is_wordy(word.front()))))
+    if (!text.empty() && (contains(";,", text.substr(text.size() - 1)) ||
+                          (is_wordy(text.back()) && is_wordy(word.front()))))
       text += ' ';
     text += word;
   }
@@ -87,7 +91,8 @@ private:
 
   /// A class with no tag goes by its first alias or variable.
   [[nodiscard]] std::string name_of(const Declaration& type) const {
-    const std::size_t name = type.tag != none || type.declarators.empty() ? type.tag : type.declarators.front().name;
+    const std::size_t name =
+        type.tag != none || type.declarators.empty() ? type.tag : type.declarators.front().name;
     return name == none ? outline_.scope_of(type) + "(unnamed)" : outline_.full_name(type, name);
   }
 
@@ -120,7 +125,8 @@ private:
 
   void write_member(const Declaration& member) {
     if (member.defines_type() && member.tag == none) write_type(member);
-    if (member.kind == Kind::enumeration && member.tag == none) current_->uses.push_back(name_of(member));
+    if (member.kind == Kind::enumeration && member.tag == none)
+      current_->uses.push_back(name_of(member));
     for (const Declarator& declarator : member.declarators) {
       if (!member.defines_type()) write(member.begin, member.declarators.front().begin);
       if (member.defines_type() && member.tag != none) write(member.tag, member.tag + 1);
@@ -142,9 +148,11 @@ private:
       const std::string name = fmt::format("{}::{}", type, text_[outline_[child].name()].text);
       all_[type].uses.push_back(name);
       open(name);
-      const std::size_t value = start == none ? none : outline_[start].declarators.front().value + 1;
+      const std::size_t value =
+          start == none ? none : outline_[start].declarators.front().value + 1;
       const std::string_view first = start == none ? "0" : text_[value].text;
-      if ((start == none || value + 1 == outline_[start].end) && first == std::to_string(leading_number(first))) {
+      if ((start == none || value + 1 == outline_[start].end) &&
+          first == std::to_string(leading_number(first))) {
         say(std::to_string(leading_number(first) + steps++));
         continue;
       }
@@ -163,7 +171,8 @@ private:
     } else if (text_[declarator.name - 1] == "using") {
       write(outline_.grammar().until(declarator.name, "=") + 1, one.end - 1);
     } else if (one.has(trait::is_typedef)) {
-      one.defines_type() ? write(one.tag, one.tag + 1) : write(one.head, one.declarators.front().begin);
+      one.defines_type() ? write(one.tag, one.tag + 1)
+                         : write(one.head, one.declarators.front().begin);
       write(declarator.begin, declarator.end, declarator.name);
     } else if (declarator.value != none) {
       write(declarator.value + (text_[declarator.value] == "=" ? 1 : 0), declarator.end);
@@ -182,7 +191,8 @@ private:
 
 }  // namespace
 
-Definitions read_definitions(const Outline& outline, const std::vector<const Declaration*>& reached) {
+Definitions read_definitions(const Outline& outline,
+                             const std::vector<const Declaration*>& reached) {
   // In the order of the text, so that the specialisations of a template come as they did before.
   std::vector<const Declaration*> ordered = reached;
   std::sort(ordered.begin(), ordered.end());

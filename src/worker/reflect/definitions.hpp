@@ -6,6 +6,7 @@
 namespace cukiln::detail {
 
 /// Of the declarations in `reached`. Comments, methods, default values and `const` are left out.
-Definitions read_definitions(const Outline& outline, const std::vector<const Declaration*>& reached);
+Definitions read_definitions(const Outline& outline,
+                             const std::vector<const Declaration*>& reached);
 
 }  // namespace cukiln::detail

@@ -27,7 +27,9 @@ void DeviceNames::add_kernel(const Outline& outline, const Declaration& one) {
     const bool is_read = parameter.kind != Kind::opaque;
     is_template = is_template || parameter.has(trait::deduced);
     names.emplace_back(is_read ? text[parameter.declarators.front().name].text : "");
-    types.push_back(text.run(parameter.begin, is_read ? parameter.declarators.front().type_end() : parameter.end).spelling());
+    types.push_back(text.run(parameter.begin,
+                             is_read ? parameter.declarators.front().type_end() : parameter.end)
+                        .spelling());
   }
   const auto known = param_names.emplace(name, names).first;
   if (known->second != names) known->second.clear();

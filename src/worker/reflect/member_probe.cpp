@@ -136,7 +136,8 @@ private:
 
 }  // namespace
 
-std::vector<std::string> MemberProbe::after(std::vector<std::string> probes, Unit& unit, Start start) {
+std::vector<std::string> MemberProbe::after(std::vector<std::string> probes, Unit& unit,
+                                            Start start) {
   probes_.clear();
   const Outline& outline = unit.outline();
   Questions questions;

@@ -11,7 +11,8 @@ namespace cukiln::detail {
 class MemberProbe {
 public:
   /// `probes`, and then this one unless there is nothing to ask.
-  std::vector<std::string> after(std::vector<std::string> probes, Unit& unit, Start start = Start::everywhere);
+  std::vector<std::string> after(std::vector<std::string> probes, Unit& unit,
+                                 Start start = Start::everywhere);
   /// Whether the latest had more classes to ask about than one probe can take.
   [[nodiscard]] bool was_full() const { return was_full_; }
   /// From the answers to the latest of those.

@@ -21,10 +21,12 @@ std::string address_type(std::string_view name) { return fmt::format("decltype(&
 /// About as many as the main file has kernels and variables.
 std::size_t slots_for(std::string_view source) {
   const std::vector<Token> all = tokenise(source, false);
-  std::size_t count = contains(source, "include") || contains(source, "define") ? slots_for_headers : 0;
+  std::size_t count =
+      contains(source, "include") || contains(source, "define") ? slots_for_headers : 0;
   bool is_marked = false;
   for (const Token& token : all) {
-    count += static_cast<std::size_t>(token == "__global__" || (is_marked && is_among(token.text, "; , = [")));
+    count += static_cast<std::size_t>(token == "__global__" ||
+                                      (is_marked && is_among(token.text, "; , = [")));
     is_marked = (is_marked && !is_among(token.text, "; = [ (")) ||
                 is_among(token.text, "__device__ __constant__ __managed__");
   }
@@ -68,14 +70,16 @@ void take_type(VariableRecord& variable, const Answers& answers) {
 
 std::string Signatures::instance_type(const std::string& instance) const {
   const std::string address = unit_.spelled(kernel_expression(instance));
-  return is_instance_signature(instance) ? fmt::format("decltype({})", address) : address_type(address);
+  return is_instance_signature(instance) ? fmt::format("decltype({})", address)
+                                         : address_type(address);
 }
 
 Pass Signatures::first_pass() {
   const auto choose = [this](std::size_t room) {
     names_ = DeviceNames(unit_.outline(), std::bind_front(&Unit::compiles, &unit_));
     std::vector<std::string> probes;
-    for (const auto& name : unit_.job().instances()) probes.push_back(probe_parameters(instance_type(name)));
+    for (const auto& name : unit_.job().instances())
+      probes.push_back(probe_parameters(instance_type(name)));
     for (const auto& [name, definitions] : names_.kernels) {
       if (definitions.size() == 1 && !names_.templates.contains(name))
         probes.push_back(probe_parameters(address_type("::" + name)));
@@ -85,7 +89,8 @@ Pass Signatures::first_pass() {
     probes.resize(std::min(probes.size(), room - 1));
     return members_.after(std::move(probes), unit_);
   };
-  return {.slots = unit_.job().instances().size() + slots_for(unit_.job().source) + 1, .probes = choose};
+  return {.slots = unit_.job().instances().size() + slots_for(unit_.job().source) + 1,
+          .probes = choose};
 }
 
 std::vector<Signatures::Spelling> Signatures::spellings(const KernelRecord& kernel,
@@ -233,15 +238,20 @@ void Signatures::ask_for_unseen_members(Artifact& artifact) {
         (!shape || artifact.shapes.all[*shape].kind == ShapeKind::opaque))
       unseen.insert(probe);
   };
-  const auto as_parameter = [](const TypeLevel& type) { return probe_parameters(fmt::format("void (*)({})", type.name)); };
+  const auto as_parameter = [](const TypeLevel& type) {
+    return probe_parameters(fmt::format("void (*)({})", type.name));
+  };
   for (const KernelRecord& kernel : artifact.kernels) {
     for (const DeviceTypeInfo& param : kernel.params) note(param, as_parameter(param.front()));
   }
-  for (const VariableRecord& variable : artifact.variables) note({variable.type}, as_parameter(variable.type));
+  for (const VariableRecord& variable : artifact.variables)
+    note({variable.type}, as_parameter(variable.type));
   std::erase_if(artifact.shapes.named, [&](const auto& one) {
     ShapeIndex index = one.second;
-    while (index < artifact.shapes.all.size() && artifact.shapes.all[index].has_inner()) index = artifact.shapes.all[index].inner;
-    return index < artifact.shapes.all.size() && artifact.shapes.all[index].kind == ShapeKind::opaque;
+    while (index < artifact.shapes.all.size() && artifact.shapes.all[index].has_inner())
+      index = artifact.shapes.all[index].inner;
+    return index < artifact.shapes.all.size() &&
+           artifact.shapes.all[index].kind == ShapeKind::opaque;
   });
   const std::vector<std::string> all(unseen.begin(), unseen.end());
   for (auto at = all.begin(); at != all.end();) {
@@ -250,7 +260,8 @@ void Signatures::ask_for_unseen_members(Artifact& artifact) {
   }
 }
 
-PassResult Signatures::ask(const std::vector<std::string>& probes, Artifact& artifact, Start start) {
+PassResult Signatures::ask(const std::vector<std::string>& probes, Artifact& artifact,
+                           Start start) {
   if (probes.empty()) return {};
   // 265 and 330 are the errors for a private member, which is worth a look all the same.
   PassResult result = run_pass(

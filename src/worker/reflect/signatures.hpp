@@ -40,7 +40,8 @@ private:
   [[nodiscard]] bool in_doubt(const VariableRecord& variable) const;
   void ask_again(Artifact& artifact);
   void ask_for_unseen_members(Artifact& artifact);
-  PassResult ask(const std::vector<std::string>& probes, Artifact& artifact, Start start = Start::everywhere);
+  PassResult ask(const std::vector<std::string>& probes, Artifact& artifact,
+                 Start start = Start::everywhere);
 
   Unit& unit_;
   DeviceNames names_;

@@ -17,7 +17,8 @@ struct Alignment {
 /// An expression for the greatest of the numbers.
 std::string greatest(const std::vector<std::string>& numbers) {
   std::string text = numbers.front();
-  for (std::size_t i = 1; i < numbers.size(); ++i) text = fmt::format("::__ck_most({}, {})", text, numbers[i]);
+  for (std::size_t i = 1; i < numbers.size(); ++i)
+    text = fmt::format("::__ck_most({}, {})", text, numbers[i]);
   return text;
 }
 
@@ -25,7 +26,8 @@ class ClassRespeller {
 public:
   ClassRespeller(const Outline& outline, const Corrections& corrections, Draft& draft)
       : outline_(outline), text_(outline.text()), draft_(draft), packings_(text_.packings()) {
-    for (const std::size_t token : corrections.low_alignments) too_low_.insert(outline.around(token));
+    for (const std::size_t token : corrections.low_alignments)
+      too_low_.insert(outline.around(token));
   }
 
   void respell(const Declaration& one) {
@@ -43,7 +45,8 @@ public:
 
     // NVRTC ignores the attributes that follow the brace.
     std::string moved;
-    for (std::size_t at = close + 1; at < tail_end && text_[at].text.starts_with("__attribute"); at = text_.after(at + 1))
+    for (std::size_t at = close + 1; at < tail_end && text_[at].text.starts_with("__attribute");
+         at = text_.after(at + 1))
       moved += take_without(at, text_.after(at + 1), stated);
     std::vector<const Declaration*> members;
     for (const std::size_t child : outline_.children(outline_.index_of(one))) {
@@ -51,13 +54,14 @@ public:
     }
     for (const Declaration* member : members) respell_member(*member);
     if (members.size() > 1) respell_array(*members.back(), *members.end()[-2]);
-    // Of several alignments g++ takes the last. NVRTC lets `aligned` lower the natural one, which g++
-    // does not. With `alignas` that is an error, after which it is left out. In a packed class it
-    // stays one, as nvcc lowers it there for the device and not for the host.
+    // Of several alignments g++ takes the last. NVRTC lets `aligned` lower the natural one, which
+    // g++ does not. With `alignas` that is an error, after which it is left out. In a packed class
+    // it stays one, as nvcc lowers it there for the device and not for the host.
     if (!alignments_.empty() || !std::ranges::all_of(stated, &Alignment::is_standard)) {
       for (const Alignment& it : stated) draft_.drop(it.begin, it.end);
       if (!stated.empty()) alignments_.push_back(stated.back().number);
-      if (is_packed_ || !too_low_.contains(outline_.index_of(one))) moved.insert(0, fmt::format(" alignas({})", greatest(alignments_)));
+      if (is_packed_ || !too_low_.contains(outline_.index_of(one)))
+        moved.insert(0, fmt::format(" alignas({})", greatest(alignments_)));
     }
     if (!moved.empty()) draft_.insert_after(head, moved);
   }
@@ -67,7 +71,9 @@ public:
     for (const Declaration& one : outline_.all()) {
       for (const Declarator& other : one.declarators) {
         const auto array = arrays_.find(text_[other.name].text);
-        if (array == arrays_.end() || !outline_.is_member(one) || one.kind == Kind::function || is_trailing_array(other)) continue;
+        if (array == arrays_.end() || !outline_.is_member(one) || one.kind == Kind::function ||
+            is_trailing_array(other))
+          continue;
         draft_.refuse(array->second,
                       "an array member with no size needs a name that no other member has");
       }
@@ -99,7 +105,8 @@ private:
   }
 
   /// Drops the tokens, and gives the spelling of those that are not among `left_out`.
-  std::string take_without(std::size_t begin, std::size_t end, const std::vector<Alignment>& left_out) {
+  std::string take_without(std::size_t begin, std::size_t end,
+                           const std::vector<Alignment>& left_out) {
     std::string text = " ";
     for (const Alignment& it : left_out) {
       if (it.begin < begin || it.begin >= end) continue;
@@ -121,7 +128,8 @@ private:
     std::string type;
     const std::size_t end = member.declarators.front().begin;
     unsigned traits = 0;
-    for (std::size_t at = member.begin; (at = outline_.grammar().past_attributes(at, traits)) < end;) {
+    for (std::size_t at = member.begin;
+         (at = outline_.grammar().past_attributes(at, traits)) < end;) {
       const std::size_t next = std::min(outline_.grammar().step(at), end);
       if (text_[at] != "mutable") type += text_.run(at, next).spelling() + ' ';
       at = next;
@@ -134,7 +142,8 @@ private:
     const std::string type = type_of(member);
     return member.declarators.front().is_indirect ||
            std::ranges::all_of(split(type, ' '), [](std::string_view word) {
-             return is_among(word, "const volatile bool char short int signed unsigned long float") ||
+             return is_among(word,
+                             "const volatile bool char short int signed unsigned long float") ||
                     word == "double";
            });
   }
@@ -150,22 +159,31 @@ private:
       if (!stated.empty() && one.name != none) align_member(member, one, stated);
     }
     if (limit_ != 0) pack_bit_fields(member);
+    if (limit_ == 0 && is_arm_host) align_to_unnamed_bit_fields(member);
   }
 
   /// Of several alignments a member gets the greatest.
-  void align_member(const Declaration& member, const Declarator& one, const std::vector<Alignment>& stated) {
+  void align_member(const Declaration& member, const Declarator& one,
+                    const std::vector<Alignment>& stated) {
     const bool lowers = is_packed_ || packs(member.begin, member.end);
     std::vector<std::string> numbers;
     for (const Alignment& it : stated) numbers.push_back(it.number);
     if (limit_ != 0) {
-      const std::string natural = lowers ? "1" : one.is_indirect ? "8" : fmt::format("alignof({})", type_of(member));
-      require(member, fmt::format("{} <= {}", greatest({greatest(numbers), natural}), limit_), "an aligned member");
+      const std::string natural = lowers            ? "1"
+                                  : one.is_indirect ? "8"
+                                                    : fmt::format("alignof({})", type_of(member));
+      require(member, fmt::format("{} <= {}", greatest({greatest(numbers), natural}), limit_),
+              "an aligned member");
     }
-    const bool is_safe = stated[0].is_standard || lowers || (leading_number(numbers[0]) >= 8 && is_scalar(member));
-    if (stated.size() == 1 && is_safe && (member.declarators.size() == 1 || stated[0].begin >= member.declarators.front().begin)) return;
+    const bool is_safe =
+        stated[0].is_standard || lowers || (leading_number(numbers[0]) >= 8 && is_scalar(member));
+    if (stated.size() == 1 && is_safe &&
+        (member.declarators.size() == 1 || stated[0].begin >= member.declarators.front().begin))
+      return;
     for (const Alignment& it : stated) draft_.drop(it.begin, it.end);
     if (lowers) {
-      draft_.insert_after(one.type_end() - 1, fmt::format(" __attribute__((aligned({})))", greatest(numbers)));
+      draft_.insert_after(one.type_end() - 1,
+                          fmt::format(" __attribute__((aligned({})))", greatest(numbers)));
     } else if (!too_low_.contains(outline_.index_of(member))) {
       draft_.insert_after(one.name, fmt::format(" alignas({}) ", greatest(numbers)));
     }
@@ -173,29 +191,48 @@ private:
 
   /// For where nvcc's own two passes agree only on that condition.
   void require(const Declaration& member, const std::string& condition, std::string_view what) {
-    draft_.insert_after(member.end - 1,
-                        fmt::format(" static_assert({}, \"under this #pragma pack, nvcc lays out {} otherwise for the "
-                                    "host than for the device: use the attribute packed\");", condition, what));
+    draft_.insert_after(
+        member.end - 1,
+        fmt::format(
+            " static_assert({}, \"under this #pragma pack, nvcc lays out {} otherwise for the "
+            "host than for the device: use the attribute packed\");",
+            condition, what));
   }
 
-  /// Under `#pragma pack` a bit-field may straddle its units, though its type still aligns the class.
+  /// Under `#pragma pack` a bit-field may straddle its units, though its type still aligns the
+  /// class.
   void pack_bit_fields(const Declaration& member) {
     for (const Declarator& one : member.declarators) {
       if (one.width == none) continue;
-      const std::string alignment = fmt::format("::__ck_least({}, alignof({}))", limit_, type_of(member));
+      const std::string alignment =
+          fmt::format("::__ck_least({}, alignof({}))", limit_, type_of(member));
       draft_.insert_after(one.type_end() - 1, " __attribute__((packed))");
       if (one.name != none) {
         alignments_.push_back(alignment);
       } else {
-        const std::string width = text_.run(one.width + 1, outline_.grammar().until(one.width, ",")).spelling();
-        require(member, fmt::format("{} == 1 && ({}) != 0", alignment, width), "a bit-field with no name");
+        const std::string width =
+            text_.run(one.width + 1, outline_.grammar().until(one.width, ",")).spelling();
+        require(member, fmt::format("{} == 1 && ({}) != 0", alignment, width),
+                "a bit-field with no name");
+      }
+    }
+  }
+
+  void align_to_unnamed_bit_fields(const Declaration& member) {
+    for (const Declarator& one : member.declarators) {
+      if (one.width == none || one.name != none) continue;
+      if (!is_packed_ && !packs(member.begin, member.end)) {
+        alignments_.push_back(fmt::format("alignof({})", type_of(member)));
+      } else if (text_[one.width + 1] == "0") {
+        draft_.refuse(one.width, "on Arm, a packed class cannot have a bit-field of width 0");
       }
     }
   }
 
   [[nodiscard]] bool is_trailing_array(const Declarator& one) const {
     return one.name != none && text_[one.name + 1] == "[" && one.value == none &&
-           (text_[one.name + 2] == "]" || (text_[one.name + 2] == "0" && text_[one.name + 3] == "]"));
+           (text_[one.name + 2] == "]" ||
+            (text_[one.name + 2] == "0" && text_[one.name + 3] == "]"));
   }
 
   /// NVRTC has no member of size 0. So a function gives what lies after the member before it. That
@@ -212,16 +249,18 @@ private:
       return;
     const std::string element = type_of(member) + text_.run(array.begin, array.name).spelling() +
                                 text_.run(inner, array.end).spelling();
-    const std::string alignment =
-        is_packed_ ? "1" : fmt::format("::__ck_least({}, alignof({}))", limit_ ? limit_ : 1 << 30, element);
+    const std::string alignment = is_packed_ ? "1"
+                                             : fmt::format("::__ck_least({}, alignof({}))",
+                                                           limit_ ? limit_ : 1 << 30, element);
     alignments_.push_back(alignment);
     draft_.drop(member.begin, member.end);
     for (const std::string_view qualifier : {"", "const"}) {
       draft_.insert_after(
           member.begin,
-          fmt::format("__device__ {0} ::__ck_array<{1}>& {2}() {0} {{ return *({0} ::__ck_array<{1}>*)"
-                      "::__ck_after(this, (decltype({3})*)&{3}, sizeof {3}, {4}); }} ",
-                      qualifier, element, name, text_[previous.declarators.back().name].text, alignment));
+          fmt::format(
+              "__device__ {0} ::__ck_array<{1}>& {2}() {0} {{ return *({0} ::__ck_array<{1}>*)"
+              "::__ck_after(this, (decltype({3})*)&{3}, sizeof {3}, {4}); }} ",
+              qualifier, element, name, text_[previous.declarators.back().name].text, alignment));
     }
     // Its own methods name it alone.
     for (std::size_t at = owner.body; at < text_.after(owner.body); ++at) {

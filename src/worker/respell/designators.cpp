@@ -80,7 +80,8 @@ std::optional<Aggregate> as_aggregate(const Outline& outline, const Declaration&
 bool is_named(const Aggregate& type, std::string_view name) {
   const Preprocessed& text = type.outline->text();
   const Declaration& one = *type.declaration;
-  return text[one.tag] == name || (one.has(trait::is_typedef) && text[one.declarators.front().name] == name);
+  return text[one.tag] == name ||
+         (one.has(trait::is_typedef) && text[one.declarators.front().name] == name);
 }
 
 class DesignatorRespeller {
@@ -101,7 +102,8 @@ public:
 
 private:
   [[nodiscard]] bool is_designator(std::size_t at) const {
-    return text_[at] == "." && (text_[at - 1] == "{" || text_[at - 1] == ",") && text_.is_name(at + 1);
+    return text_[at] == "." && (text_[at - 1] == "{" || text_[at - 1] == ",") &&
+           text_.is_name(at + 1);
   }
 
   const std::vector<Aggregate>& aggregates() {
@@ -124,7 +126,8 @@ private:
     for (const Element& element : elements) {
       auto& [before, after] = plan.around.emplace_back();
       for (; !element.name.empty() && field != type.fields.end() &&
-             std::ranges::count(field->names, element.name) == 0; ++field) {
+             std::ranges::count(field->names, element.name) == 0;
+           ++field) {
         can_be_written = can_be_written && (field->filler || type.is_union);
         before += field->filler.value_or("") + ", ";
       }
@@ -144,7 +147,8 @@ private:
   [[nodiscard]] std::string_view written_type(std::size_t brace) const {
     std::size_t at = brace - (text_[brace - 1] == "=" ? 2 : 1);
     if (text_[at] == ">" && text_[at - 3] == "__ck_type") return text_[at - 1].text;
-    if (text_.is_name(at) && text_.is_name(at - 1) && text_[at - 1] != "return" && text_[at - 1] != "new")
+    if (text_.is_name(at) && text_.is_name(at - 1) && text_[at - 1] != "return" &&
+        text_[at - 1] != "new")
       return text_[at - 1].text;
     return at + 1 == brace && text_.is_name(at) ? text_[at].text : "";
   }
@@ -154,12 +158,14 @@ private:
     for (std::size_t at = 1; at < text_.size(); ++at) {
       if (text_[at] != name || text_[at - 1] == name || text_[at - 1] == "}") continue;
       const bool has_key = is_among(text_[at - 1].text, "class struct union typename ...");
-      if (text_[at - 1] == "using" || (has_key ? is_among(text_[at + 1].text, ", > =") : text_[at + 1] == ";"))
+      if (text_[at - 1] == "using" ||
+          (has_key ? is_among(text_[at + 1].text, ", > =") : text_[at + 1] == ";"))
         return true;
     }
     return std::ranges::any_of(outline_.all(), [&](const Declaration& one) {
       return one.has(trait::is_typedef) && !one.defines_type() && text_[one.tag] != name &&
-             std::ranges::any_of(one.declarators, [&](const Declarator& it) { return text_[it.name] == name; });
+             std::ranges::any_of(one.declarators,
+                                 [&](const Declarator& it) { return text_[it.name] == name; });
     });
   }
 
@@ -168,7 +174,8 @@ private:
     if (text_[outer] != "(" || (text_[brace - 1] != "(" && text_[brace - 1] != ",")) return false;
     std::set<std::string> lists;
     for (const Declaration& one : outline_.all()) {
-      if (one.kind == Kind::function && one.parameters != none && text_[one.name()] == text_[outer - 1].text)
+      if (one.kind == Kind::function && one.parameters != none &&
+          text_[one.name()] == text_[outer - 1].text)
         lists.insert(text_.run(one.parameters, text_.after(one.parameters)).spelling());
     }
     return lists.size() > 1 || !text_.is_name(outer - 1);
@@ -178,7 +185,8 @@ private:
     const std::size_t close = text_.after(brace) - 1;
     std::vector<Element> elements;
     for (std::size_t at = brace + 1; at < close; at = elements.back().end + 1) {
-      elements.push_back({at, is_designator(at) ? text_[at + 1].text : "", outline_.grammar().until(at, ",")});
+      elements.push_back(
+          {at, is_designator(at) ? text_[at + 1].text : "", outline_.grammar().until(at, ",")});
     }
     std::vector<std::pair<const Aggregate*, Plan>> fitting;
     for (const Aggregate& type : aggregates()) {
@@ -189,14 +197,18 @@ private:
     if (!name.empty() && !is_alias(name) && !std::ranges::all_of(fitting, is_other))
       std::erase_if(fitting, is_other);
     const auto agrees = [&](const auto& one) { return one.second == fitting.front().second; };
-    const Declaration* only = fitting.size() == 1 && fitting.front().first->outline == &outline_ ? fitting.front().first->declaration : nullptr;
-    const bool can_be_named = only && only->tag != none && !only->has(trait::local) && !outline_.is_generic(*only);
+    const Declaration* only = fitting.size() == 1 && fitting.front().first->outline == &outline_
+                                  ? fitting.front().first->declaration
+                                  : nullptr;
+    const bool can_be_named =
+        only && only->tag != none && !only->has(trait::local) && !outline_.is_generic(*only);
     const bool needs_name = may_choose_overload(brace, outer);
     // An assignment is no constant, as the value of a variable outside a function must be.
     const std::size_t owner = outline_.around(brace);
     const bool is_static = owner != none && outline_[owner].kind != Kind::function;
-    if (fitting.empty() || !std::ranges::all_of(fitting, agrees) || (fitting.front().second.assigns && is_static) ||
-        fitting.front().second.around.empty() || (needs_name && !can_be_named)) {
+    if (fitting.empty() || !std::ranges::all_of(fitting, agrees) ||
+        (fitting.front().second.assigns && is_static) || fitting.front().second.around.empty() ||
+        (needs_name && !can_be_named)) {
       return draft_.refuse(brace,
                            "these designators cannot be matched to their members before C++20: "
                            "name the class before the brace, or pass -std=c++20");
@@ -205,7 +217,8 @@ private:
     write(fitting.front().second, elements, brace, needs_name);
   }
 
-  void write(const Plan& plan, const std::vector<Element>& elements, std::size_t brace, bool is_typed) {
+  void write(const Plan& plan, const std::vector<Element>& elements, std::size_t brace,
+             bool is_typed) {
     for (std::size_t i = 0; i < elements.size() && i < plan.around.size(); ++i) {
       const auto& [begin, name, end] = elements[i];
       if (name.empty()) continue;
@@ -218,7 +231,8 @@ private:
                               (text_.is_name(brace - 1) && text_[brace - 1] != "return");
     const std::size_t close = text_.after(brace) - 1;
     draft_.drop(elements.front().end, close);
-    draft_.replace(brace, fmt::format("{}::__ck_union([&](auto& __u) {{", follows_name ? "(" : " "));
+    draft_.replace(brace,
+                   fmt::format("{}::__ck_union([&](auto& __u) {{", follows_name ? "(" : " "));
     draft_.replace(close, follows_name ? "; }))" : "; })");
   }
 

@@ -8,7 +8,8 @@ namespace {
 std::size_t past_statement(const Outline& outline, std::size_t at) {
   const Preprocessed& text = outline.text();
   while (is_among(text[at].text, "if for while switch do else constexpr") && text.is_name(at))
-    at = text[at + 1] == "(" && text[at] != "do" && text[at] != "else" ? text.after(at + 1) : at + 1;
+    at =
+        text[at + 1] == "(" && text[at] != "do" && text[at] != "else" ? text.after(at + 1) : at + 1;
   return text[at] == "{" ? text.after(at) : outline.grammar().until(at, "") + 1;
 }
 
@@ -52,7 +53,8 @@ void respell_typeof(const Outline& outline, std::size_t at, Draft& draft) {
   const std::string operand = without_brackets(text, at + 1, close);
   std::size_t first = at + 1;
   while (text[first] == "(") ++first;
-  if (text[first] != "{" || operand != without_brackets(text, close + 5, outline.grammar().until(close + 5, ",")))
+  if (text[first] != "{" ||
+      operand != without_brackets(text, close + 5, outline.grammar().until(close + 5, ",")))
     return;
   draft.drop(at - 4, close + 3);
   draft.replace(at, "auto");
@@ -65,6 +67,9 @@ void respell_expressions(const Outline& outline, const Corrections& corrections,
   for (std::size_t at = 1; at < text.size(); ++at) {
     if (text[at] == "{" && text[at - 1] == "(" && text[at - 2] != "for" && text.is_for_nvcc(at))
       respell_statements(outline, at, draft);
+    if (is_arm_host && text[at] == "wchar_t" && text.origin_of(at) == Origin::user)
+      draft.refuse(at,
+                   "on Arm, wchar_t is unsigned on the host and signed under NVRTC: use char32_t");
   }
   for (std::size_t at = text.size(); at-- > 0;) {
     if (text[at] == "decltype") respell_typeof(outline, at, draft);
@@ -76,7 +81,8 @@ void respell_expressions(const Outline& outline, const Corrections& corrections,
   for (const std::size_t at : corrections.static_overloads) {
     const std::size_t index = outline.around(at);
     if (index != none && outline[index].has(trait::is_template))
-      draft.insert_before(outline.grammar().past_arguments(outline[index].begin + 1) - 1, ", class = void");
+      draft.insert_before(outline.grammar().past_arguments(outline[index].begin + 1) - 1,
+                          ", class = void");
   }
 }
 
@@ -84,10 +90,13 @@ std::string_view respelling_preamble() {
   return "template <class _T> using __ck_array = _T[];\n"
          "constexpr size_t __ck_least(size_t __a, size_t __b) { return __a < __b ? __a : __b; }\n"
          "constexpr size_t __ck_most(size_t __a, size_t __b) { return __a < __b ? __b : __a; }\n"
-         "inline char* __ck_after(const volatile void* __all, const volatile void* __last, size_t __size, size_t __step) {"
-         " return (char*)__all + ((char*)__last - (char*)__all + __size + __step - 1) / __step * __step; }\n"
+         "inline char* __ck_after(const volatile void* __all, const volatile void* __last, size_t "
+         "__size, size_t __step) {"
+         " return (char*)__all + ((char*)__last - (char*)__all + __size + __step - 1) / __step * "
+         "__step; }\n"
          "template <class _F> struct __ck_setter { _F __set;"
-         " template <class _U, class = char[__is_union(_U) ? 1 : -1]> operator _U() const { _U __u{}; __set(__u); return __u; } };\n"
+         " template <class _U, class = char[__is_union(_U) ? 1 : -1]> operator _U() const { _U "
+         "__u{}; __set(__u); return __u; } };\n"
          "template <class _F> __ck_setter<_F> __ck_union(_F __set) { return {__set}; }\n";
 }
 

@@ -9,6 +9,13 @@
 
 namespace cukiln::detail {
 
+/// NVRTC for Arm has the sign of `wchar_t` and the bit-fields of x86, where g++ has those of Arm.
+#ifdef __aarch64__
+constexpr bool is_arm_host = true;
+#else
+constexpr bool is_arm_host = false;
+#endif
+
 /// What only the compiler can tell. Each is a set of the tokens that its messages were about.
 struct Corrections {
   /// An alignment that cukiln has written is lower than the natural one, so g++ would ignore it.
@@ -36,8 +43,8 @@ void respell_expressions(const Outline& outline, const Corrections& corrections,
 std::string_view respelling_preamble();
 
 /// The compiler takes it that a function's static is used by no code that it does not see, and so
-/// replaces one that is only read with its value, and drops one that is only written. Beside another
-/// module that is wrong, so those of a late instance are marked as used.
+/// replaces one that is only read with its value, and drops one that is only written. Beside
+/// another module that is wrong, so those of a late instance are marked as used.
 void keep_statics(const Outline& outline, Draft& draft);
 
 }  // namespace cukiln::detail

@@ -58,8 +58,8 @@ private:
     if (is_near) {
       made_.text.append(line.number - last_->number, '\n');
     } else {
-      made_.text += fmt::format("\n#line {} {}\n", std::max<std::size_t>(line.number, 1),
-                                line.file->quoted);
+      made_.text +=
+          fmt::format("\n#line {} {}\n", std::max<std::size_t>(line.number, 1), line.file->quoted);
     }
     last_ = &line;
     return true;

@@ -68,7 +68,8 @@ void Outline::read_enumerators(std::size_t index) {
   for (std::size_t at = all_[index].body + 1; at < close && text_.is_name(at);) {
     const std::size_t value = grammar_.until(at, ",=");
     const std::size_t end = grammar_.until(value, ",");
-    const Declarator name{.begin = at, .name = at, .value = value == end ? none : value, .end = end};
+    const Declarator name{
+        .begin = at, .name = at, .value = value == end ? none : value, .end = end};
     add({.kind = Kind::variable,
          .traits = trait::constant,
          .begin = at,
@@ -148,10 +149,11 @@ std::vector<Declaration> Outline::parameters(std::size_t open) const {
   const std::size_t end = is_template ? grammar_.past_arguments(open) : text_.after(open);
   if (end == none || (text_[open + 1] == "void" && open + 3 == end)) return found;
   for (std::size_t at = open + 1; at + 1 < end; at = found.back().end + 1) {
-    Declaration& one = found.emplace_back(read_declaration(text_, grammar_, at, is_template ? Setting::template_parameter : Setting::parameter));
+    Declaration& one = found.emplace_back(read_declaration(
+        text_, grammar_, at, is_template ? Setting::template_parameter : Setting::parameter));
     if (!is_template || one.kind == Kind::opaque) continue;
-    const bool is_type = one.key != none || (text_[one.head] == "typename" &&
-                                             one.declarators.front().name == none);
+    const bool is_type =
+        one.key != none || (text_[one.head] == "typename" && one.declarators.front().name == none);
     if (!is_type) continue;
     one.kind = Kind::name;
     const std::size_t name = one.head + (text_[one.head + 1] == "." ? 4 : 1);

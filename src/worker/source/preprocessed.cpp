@@ -150,7 +150,8 @@ std::map<std::size_t, std::size_t> Preprocessed::packings() const {
       pops = !label.empty() && stack.back().first != label;
     }
     const Token& last = words[words.size() - 2];
-    limits[before] = last.kind == Token::Kind::number || last == "(" ? leading_number(last.text) : limit;
+    limits[before] =
+        last.kind == Token::Kind::number || last == "(" ? leading_number(last.text) : limit;
   }
   return limits;
 }

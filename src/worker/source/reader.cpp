@@ -41,7 +41,11 @@ unsigned meaning_of(std::string_view word) {
 class Reader {
 public:
   Reader(const Preprocessed& text, const Grammar& grammar, std::size_t begin, Setting setting)
-      : text_(text), grammar_(grammar), is_parameter_(setting != Setting::statement), ends_(setting == Setting::template_parameter ? ",>" : ","), at_(begin) {
+      : text_(text),
+        grammar_(grammar),
+        is_parameter_(setting != Setting::statement),
+        ends_(setting == Setting::template_parameter ? ",>" : ","),
+        at_(begin) {
     found_.begin = begin;
   }
 
@@ -304,7 +308,8 @@ private:
     at_ += 2;
     if (here() != "auto" && (here() != "decltype" || text_[at_ + 2] != "auto"))
       found_.traits &= ~trait::deduced;
-    while (!contains(";)]}{=,", here().text) && !is_among(here().text, "override final requires try"))
+    while (!contains(";)]}{=,", here().text) &&
+           !is_among(here().text, "override final requires try"))
       at_ = grammar_.step(at_);
   }
 

@@ -20,27 +20,32 @@ void respell_traces(const Preprocessed& text, const Editing& editing, Draft& dra
       draft.refuse(at, "NVRTC has no __COUNTER__: use __LINE__");
     } else if (std::string own = Rewriter::with_own_names(literal); own != literal) {
       draft.replace(at, std::move(own));
-    } else if (find_host_macro(literal.substr(1, literal.size() - 2)) && !editing.is_written(literal)) {
-      draft.refuse(at, fmt::format("## has made {}, which is a macro under nvcc: write it out", literal));
+    } else if (find_host_macro(literal.substr(1, literal.size() - 2)) &&
+               !editing.is_written(literal)) {
+      draft.refuse(
+          at, fmt::format("## has made {}, which is a macro under nvcc: write it out", literal));
     }
   }
   for (const auto& [before, words] : text.pragmas()) {
-    if ((words.starts_with("push_macro") || words.starts_with("pop_macro")) && before < text.size() &&
-        text.is_for_nvcc(before))
+    if ((words.starts_with("push_macro") || words.starts_with("pop_macro")) &&
+        before < text.size() && text.is_for_nvcc(before))
       draft.refuse(before, fmt::format("_Pragma cannot do {} here: use #pragma", words));
   }
 }
 
-/// Some of the standard's types are libcu++'s own here. That can only show in a program that has both
-/// spellings of one, and tells types apart by it.
+/// Some of the standard's types are libcu++'s own here. That can only show in a program that has
+/// both spellings of one, and tells types apart by it.
 void refuse_twins(const Outline& outline, Draft& draft) {
   constexpr std::string_view twins =
-      "optional variant span monostate byte ratio reference_wrapper integral_constant bool_constant "
-      "true_type false_type integer_sequence index_sequence plus minus multiplies less greater equal_to";
+      "optional variant span monostate byte ratio reference_wrapper integral_constant "
+      "bool_constant "
+      "true_type false_type integer_sequence index_sequence plus minus multiplies less greater "
+      "equal_to";
   const Preprocessed& text = outline.text();
   std::map<std::string_view, std::array<std::vector<std::size_t>, 2>> uses;
   for (std::size_t at = 2; at < text.size(); ++at) {
-    if (text[at - 2] == "std" && text.is_name(at) && is_among(text[at].text, twins) && text.origin_of(at) == Origin::user)
+    if (text[at - 2] == "std" && text.is_name(at) && is_among(text[at].text, twins) &&
+        text.origin_of(at) == Origin::user)
       uses[text[at].text][text[at - 4] == "cuda" ? 1 : 0].push_back(at);
   }
   const auto tells_apart = [&](std::size_t at) {
@@ -50,15 +55,21 @@ void refuse_twins(const Outline& outline, Draft& draft) {
     if (outline.around(at) == none) return false;
     const Declaration& one = outline[outline.around(at)];
     const auto overloads = [&](const Declaration& other) {
-      return &other != &one && other.has(trait::is_template) && text[other.name()] == text[one.name()].text;
+      return &other != &one && other.has(trait::is_template) &&
+             text[other.name()] == text[one.name()].text;
     };
-    return one.has(trait::specialisation) ? one.arguments < at && at < outline.grammar().past_arguments(one.arguments)
-                                          : one.parameters < at && at < text.after(one.parameters) && text.origin_of(at) == Origin::user && std::ranges::any_of(outline.all(), overloads);
+    return one.has(trait::specialisation)
+               ? one.arguments < at && at < outline.grammar().past_arguments(one.arguments)
+               : one.parameters < at && at < text.after(one.parameters) &&
+                     text.origin_of(at) == Origin::user &&
+                     std::ranges::any_of(outline.all(), overloads);
   };
   for (const auto& [name, places] : uses) {
     for (std::size_t side = 0; side < 2 && !places[0].empty() && !places[1].empty(); ++side) {
       if (const auto at = std::ranges::find_if(places[side], tells_apart); at != places[side].end())
-        draft.refuse(*at, fmt::format("std::{0} and cuda::std::{0} are one type here, and two under nvcc: use only one of them", name));
+        draft.refuse(*at, fmt::format("std::{0} and cuda::std::{0} are one type here, and two "
+                                      "under nvcc: use only one of them",
+                                      name));
     }
   }
 }
@@ -83,7 +94,9 @@ bool needs_editing(const Outline& outline, const Editing& editing) {
 }
 
 EditedSource::EditedSource(std::unique_ptr<Outline> outline, std::string log, Editing editing)
-    : outline_(std::move(outline)), preprocessor_log_(std::move(log)), editing_(std::move(editing)) {
+    : outline_(std::move(outline)),
+      preprocessor_log_(std::move(log)),
+      editing_(std::move(editing)) {
   if (editing_.purpose) skipper_.emplace(*outline_, *editing_.purpose);
 }
 
@@ -127,7 +140,8 @@ std::string EditedSource::preamble() const {
   // The probes ask for it.
   const auto is_view = [&](const Declaration& one) {
     return one.kind == Kind::record && outline_->text()[one.tag] == "View" &&
-           outline_->scope_of(one) == "cukiln::" && (!skipper_ || skipper_->fate_of(one) == Fate::whole);
+           outline_->scope_of(one) == "cukiln::" &&
+           (!skipper_ || skipper_->fate_of(one) == Fate::whole);
   };
   if (std::ranges::any_of(outline_->all(), is_view)) text += "#define CUKILN_DEVICE_VIEW_HPP\n";
   return text;
@@ -159,7 +173,8 @@ void EditedSource::place(PlacedEntry& placed) const {
   }
   if (places.size() == 1 || !contains(placed.entry.lines, "detected during")) {
     placed.token = placed.inner;
-  } else if (const auto outer = lines_.find({places.back().file, places.back().line}); outer != lines_.end()) {
+  } else if (const auto outer = lines_.find({places.back().file, places.back().line});
+             outer != lines_.end()) {
     placed.token = made.token_at(*outer->second, none);
   }
 }
@@ -175,9 +190,12 @@ std::string EditedSource::quoted(const PlacedEntry& placed, const LineOf& line_o
   auto word = std::ranges::find(words, outline_->text()[placed.inner].text, &Token::text);
   if (word == words.end()) word = words.begin();
   std::string caret(written.data(), word == words.end() ? written.data() : word->text.data());
-  std::ranges::replace_if(caret, [](char c) { return c != '\t'; }, ' ');
-  const std::string_view before = shown.empty() ? lines : std::string_view(lines.data(), shown.data() - 1);
-  const std::size_t after = shown.empty() ? lines.size() : lines.find('^', before.size() + shown.size() + 1) + 1;
+  std::ranges::replace_if(
+      caret, [](char c) { return c != '\t'; }, ' ');
+  const std::string_view before =
+      shown.empty() ? lines : std::string_view(lines.data(), shown.data() - 1);
+  const std::size_t after =
+      shown.empty() ? lines.size() : lines.find('^', before.size() + shown.size() + 1) + 1;
   return fmt::format("{}\n  {}\n  {}^{}\n", before, written, caret, lines.substr(after));
 }
 
@@ -188,7 +206,9 @@ std::string EditedSource::take_log(std::string log, const LineOf& line_of) {
   if (entries.empty()) return preprocessor_log_ + log_;
   if (lines_.empty()) {
     for (const Rendering::Line& line : rendering().lines)
-      lines_.emplace(std::pair<std::string_view, std::size_t>(line.from->file->path, line.from->number), &line);
+      lines_.emplace(
+          std::pair<std::string_view, std::size_t>(line.from->file->path, line.from->number),
+          &line);
   }
   std::string shown = preprocessor_log_;
   std::set<std::string> causes;
@@ -201,11 +221,13 @@ std::string EditedSource::take_log(std::string log, const LineOf& line_of) {
         (is_about(said.text, Topic::unused_function) || skipper_->is_noise(placed.inner)))
       continue;
     if (said.severity == Severity::error && skips) {
-      if (std::string cause = skipper_->cause_of(placed.inner); causes.insert(cause).second) shown += cause;
+      if (std::string cause = skipper_->cause_of(placed.inner); causes.insert(cause).second)
+        shown += cause;
     }
     shown += quoted(placed, line_of);
     // That one is given some place in the source, which has nothing to do with it.
-    if (said.severity == Severity::error && !is_about(said.text, Topic::name_expression)) errors_.push_back(std::move(placed));
+    if (said.severity == Severity::error && !is_about(said.text, Topic::name_expression))
+      errors_.push_back(std::move(placed));
   }
   return shown;
 }
@@ -222,7 +244,8 @@ bool EditedSource::correct() {
       if (at != inner + 16) corrections_.idle_restricts.insert(at);
     }
     if (is_about(said, Topic::static_overload)) corrections_.static_overloads.insert(inner);
-    if (is_about(said, Topic::nvrtc_pow) && text[inner] == "pow") corrections_.pow_calls.insert(inner);
+    if (is_about(said, Topic::nvrtc_pow) && text[inner] == "pow")
+      corrections_.pow_calls.insert(inner);
     // In a template it may be right for other instances, and so stays an error.
     if (is_about(said, Topic::alignment_too_low) && token == inner)
       corrections_.low_alignments.insert(inner);

@@ -64,12 +64,13 @@ std::string remedy(const Unit& unit, std::string_view log) {
   if (errors.empty()) return {};
   const Diagnostic* first = &errors.front().diagnostic;
   if (is_about(first->text, Topic::needs_cxx20))
-    return "NVRTC has this only in C++20, where other lines of the file could mean something else. Give both the kernel and the host -std=c++20";
+    return "NVRTC has this only in C++20, where other lines of the file could mean something else. "
+           "Give both the kernel and the host -std=c++20";
   if (unit.skips_host_code()) {
-    return is_about(first->text, Topic::missing_file)
-               ? "add that header's folder to include_paths (-I). If only host code needs it, put the "
-                 "#include under #ifndef __CUDACC_RTC__"
-               : "";
+    return is_about(first->text, Topic::missing_file) ? "add that header's folder to include_paths "
+                                                        "(-I). If only host code needs it, put the "
+                                                        "#include under #ifndef __CUDACC_RTC__"
+                                                      : "";
   }
   const std::string_view option = "set skip_host_code (--skip-host-code) to leave that out";
   const bool in_library = unit.origin_of(first->file) != Origin::user;

@@ -1,5 +1,6 @@
-// An edit to host code or to a comment leaves the edited source as it was, but for the numbers of its
-// lines. So what NVRTC made of that source is kept in the host's cache, under a hash of the rest.
+// An edit to host code or to a comment leaves the edited source as it was, but for the numbers of
+// its lines. So what NVRTC made of that source is kept in the host's cache, under a hash of the
+// rest.
 #pragma once
 
 #include "worker/compiler/nvrtc.hpp"

@@ -34,10 +34,11 @@ public:
   PassResult run() {
     // The first that changes something has the next try. The cheapest to rule out come first.
     // None may change what the user's own lines mean, so an error in them stays an error.
-    static constexpr std::array remedies{&Tries::keep_apart, &Tries::read_again, &Tries::start_editing,
-                                         &Tries::drop_failed_probes, &Tries::leave_out_ending,
-                                         &Tries::supply, &Tries::correct, &Tries::borrow_cxx20, &Tries::withhold,
-                                         &Tries::skip_more_host_code};
+    static constexpr std::array remedies{&Tries::keep_apart,       &Tries::read_again,
+                                         &Tries::start_editing,    &Tries::drop_failed_probes,
+                                         &Tries::leave_out_ending, &Tries::supply,
+                                         &Tries::correct,          &Tries::borrow_cxx20,
+                                         &Tries::withhold,         &Tries::skip_more_host_code};
     do compile();
     while (std::ranges::any_of(remedies, [&](auto remedy) { return (this->*remedy)(); }));
     if (best_.value().output.ok) unit_.settle();
@@ -53,7 +54,8 @@ private:
     std::vector<std::string> flags = unit_.flags();
     std::erase_if(flags, [&](const std::string& flag) {
       return (pass_.plain_warnings && flag.starts_with("--diag-")) ||
-             (pass_.is_optimised && (flag == "--device-debug" || flag.starts_with("--dopt") || flag.starts_with("--Ofast-compile")));
+             (pass_.is_optimised && (flag == "--device-debug" || flag.starts_with("--dopt") ||
+                                     flag.starts_with("--Ofast-compile")));
     });
     flags.insert(flags.end(), pass_.flags.begin(), pass_.flags.end());
     if (with_ending_) {
@@ -136,14 +138,16 @@ private:
     // At that many the compiler stops, and so has not shown all of the text.
     constexpr std::size_t error_limit = 100;
     const bool may_help = unit_.wants_editing() ||
-                          (edited.nvcc_defaults && (errors.size() >= error_limit || std::ranges::any_of(errors, can_be_corrected)));
+                          (edited.nvcc_defaults && (errors.size() >= error_limit ||
+                                                    std::ranges::any_of(errors, can_be_corrected)));
     return may_help && use(edited);
   }
 
   bool supply() {
     if (unit_.is_settled()) return false;
     Dialect more = unit_.translator().dialect().supplying(output_.log);
-    if (more.nvcc_defaults && (output_.ok || unit_.edited()) && has_own_generic_pow(unit_.outline()))
+    if (more.nvcc_defaults && (output_.ok || unit_.edited()) &&
+        has_own_generic_pow(unit_.outline()))
       more.supplied.emplace("cukiln/detail/own_pow.h");
     return use(more);
   }
@@ -153,9 +157,13 @@ private:
   /// g++ takes some of C++20 in earlier standards too.
   bool borrow_cxx20() {
     Dialect newer = unit_.translator().dialect();
-    const auto asks = [](const LogEntry& error) { return is_about(error.diagnostic.text, Topic::needs_cxx20); };
-    if (unit_.is_settled() || !newer.nvcc_defaults || std::exchange(newer.compiled_as, 20) >= 20) return false;
-    return std::ranges::any_of(errors_in(output_.log), asks) && means_the_same_in_cxx20(unit_.outline()) && use(newer);
+    const auto asks = [](const LogEntry& error) {
+      return is_about(error.diagnostic.text, Topic::needs_cxx20);
+    };
+    if (unit_.is_settled() || !newer.nvcc_defaults || std::exchange(newer.compiled_as, 20) >= 20)
+      return false;
+    return std::ranges::any_of(errors_in(output_.log), asks) &&
+           means_the_same_in_cxx20(unit_.outline()) && use(newer);
   }
 
   bool skip_more_host_code() {

@@ -9,7 +9,8 @@ namespace {
 
 /// The compiler knows each file by an absolute path, which starts with one slash alone.
 bool may_hold_path(std::string_view literal) {
-  for (auto at = literal.find("\"/"); at != std::string_view::npos; at = literal.find("\"/", at + 1)) {
+  for (auto at = literal.find("\"/"); at != std::string_view::npos;
+       at = literal.find("\"/", at + 1)) {
     if (!contains("/\"", literal.substr(at + 2, 1))) return true;
   }
   return false;

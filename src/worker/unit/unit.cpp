@@ -27,7 +27,8 @@ void refuse_differences(NvrtcOutput& output, const Preprocessed::OriginOf& origi
   for (const auto& [said, lines] : parse_log(output.log)) {
     const auto label = lines.find("): warning");
     // The toolkit's own calls are meant for NVRTC's overloads.
-    if (said.severity != Severity::warning || label == std::string_view::npos || !warns_of_difference(said) ||
+    if (said.severity != Severity::warning || label == std::string_view::npos ||
+        !warns_of_difference(said) ||
         (is_about(said.text, Topic::nvrtc_pow) && origin_of(said.file) >= Origin::toolkit))
       continue;
     edits.replace(lines.substr(label + 3, lines.find(':', label + 3) - label - 3), "error");
@@ -64,7 +65,8 @@ std::string Unit::adapt(const std::string& path, std::string bytes) const {
 std::string_view Unit::translate(const std::string& path, std::string_view text) {
   const Origin origin = origin_of(path);
   if (origin == Origin::stand_in) return text;
-  if (origin != Origin::user && skips_host_code()) text = left_out_.stand_in(path, text).value_or(text);
+  if (origin != Origin::user && skips_host_code())
+    text = left_out_.stand_in(path, text).value_or(text);
   text = origin == Origin::toolkit ? translator_.serve_toolkit(path, below_root(path), text)
                                    : translator_.serve(path, text, origin == Origin::installed);
   std::optional<std::string> plain =
@@ -88,9 +90,11 @@ bool Unit::is_host_code(const Diagnostic& error) const {
   const auto& lines = outline->text().lines();
   for (std::size_t i = 0; i < lines.size(); ++i) {
     const auto& [begin, file, number] = lines[i];
-    if (number != static_cast<std::size_t>(error.line) || (file->path != error.file && file->path != in_memory))
+    if (number != static_cast<std::size_t>(error.line) ||
+        (file->path != error.file && file->path != in_memory))
       continue;
-    for (std::size_t at = begin; at < (i + 1 < lines.size() ? lines[i + 1].begin : outline->text().size()); ++at) {
+    for (std::size_t at = begin;
+         at < (i + 1 < lines.size() ? lines[i + 1].begin : outline->text().size()); ++at) {
       if (trial.is_skipped(at)) return true;
     }
   }
@@ -103,7 +107,8 @@ std::string_view Unit::written_line(const std::string& path, std::size_t line) c
   if (text.empty() && tracked_.files().contains(path)) text = tracked_.files().at(path).text;
   // After such a directive, a line's number does not tell where it is.
   if (contains(text, "#line") || contains(text, "\n# 1") || text.starts_with("# ")) return {};
-  for (; line > 1 && !text.empty(); --line) text.remove_prefix(std::min(text.find('\n'), text.size() - 1) + 1);
+  for (; line > 1 && !text.empty(); --line)
+    text.remove_prefix(std::min(text.find('\n'), text.size() - 1) + 1);
   return text.substr(0, text.find_first_of("\r\n"));
 }
 
@@ -115,7 +120,8 @@ std::optional<std::string_view> Unit::virtual_file(std::string_view path) {
   if (path != fmt::format("{}/{}", header_folder, slots_header))
     return translator_.virtual_file(path);
   // There is no use in going on with a compile that is to be made again.
-  if (!slots_ && make_slots_) slots_ = wants_editing() ? "#error\n" : translator_.respell(make_slots_());
+  if (!slots_ && make_slots_)
+    slots_ = wants_editing() ? "#error\n" : translator_.respell(make_slots_());
   return slots_;
 }
 
@@ -129,7 +135,8 @@ std::vector<std::string> Unit::flags_for_edited() const {
   if (!skipper()) return flags;
   // 114 is for a static function that has lost its body. If a kernel calls one, it does not link.
   flags.insert(flags.end(), {"--diag-suppress=114", "-Xcudafe=--error_limit=1000"});
-  if (!translator_.dialect().nvcc_defaults) flags.emplace_back("--device-as-default-execution-space");
+  if (!translator_.dialect().nvcc_defaults)
+    flags.emplace_back("--device-as-default-execution-space");
   return flags;
 }
 
@@ -153,7 +160,8 @@ std::vector<std::string> Unit::flags() const {
   if (job_.settings.relocatable) flags.emplace_back("--relocatable-device-code=true");
   flags.push_back("--gpu-architecture=" + target_);
   std::ranges::move(translator_.flags(), std::back_inserter(flags));
-  if (!translator_.dialect().is_edited) flags.insert(flags.end(), {preprocess_flag, also_compile_flag});
+  if (!translator_.dialect().is_edited)
+    flags.insert(flags.end(), {preprocess_flag, also_compile_flag});
   if (!precompiled_.empty() && !settled_ && translator_.is_unchanged())
     flags.insert(flags.end(), {precompiled_, "--pch-messages=false"});
   return flags;
@@ -161,7 +169,8 @@ std::vector<std::string> Unit::flags() const {
 
 void Unit::use(Dialect dialect) {
   // What failed may read otherwise now.
-  if (dialect.renamed != translator_.dialect().renamed || dialect.set_aside != translator_.dialect().set_aside)
+  if (dialect.renamed != translator_.dialect().renamed ||
+      dialect.set_aside != translator_.dialect().set_aside)
     left_out_ = {};
   translator_.use(std::move(dialect));
   edited_.reset();
@@ -188,7 +197,8 @@ Editing Unit::editing() const {
           .keeps_statics = job_.shares(),
           .caller = caller_.get(),
           .is_written = [this](std::string_view part) {
-            return std::ranges::any_of(user_texts(), [&](auto text) { return contains(text, part); });
+            return std::ranges::any_of(user_texts(),
+                                       [&](auto text) { return contains(text, part); });
           }};
 }
 
@@ -208,11 +218,13 @@ bool Unit::leave_out_library(const LogEntry& error) {
     return false;
   LeftOutHeaders::Texts texts;
   for (const std::string& path : failed) {
-    if (is_library(path) && tracked_.files().contains(path)) texts.push_back(tracked_.files().at(path).text);
+    if (is_library(path) && tracked_.files().contains(path))
+      texts.push_back(tracked_.files().at(path).text);
   }
   const Diagnostic& said = error.diagnostic;
-  return left_out_.leave_out(failed.front(), fmt::format("{}({}): {}", said.file, said.line, said.text),
-                             texts, user_texts(Libraries::left_out));
+  return left_out_.leave_out(failed.front(),
+                             fmt::format("{}({}): {}", said.file, said.line, said.text), texts,
+                             user_texts(Libraries::left_out));
 }
 
 std::optional<NvrtcOutput> Unit::preprocess() {
@@ -233,7 +245,8 @@ std::optional<NvrtcOutput> Unit::preprocess() {
     NvrtcOutput output = run(text, all, {});
     tracked_.listen({});
     if (translator_.refresh()) continue;
-    auto outline = std::make_unique<Outline>(captured_text(), std::bind_front(&Unit::origin_of, this));
+    auto outline =
+        std::make_unique<Outline>(captured_text(), std::bind_front(&Unit::origin_of, this));
     failed_headers_.clear();
     if (!errors_in(output.log).empty()) {
       if (const Preprocessed::File* top = outline->text().open_library()) {
@@ -246,12 +259,12 @@ std::optional<NvrtcOutput> Unit::preprocess() {
     if (outline->text().size() == 0 && !contains(captured_text(), "#line")) throw_unsupported(job_);
     Editing wanted = editing();
     if (skips_host_code() || caller_) {
-      Purpose& purpose = wanted.purpose.emplace(
-          Purpose{.makes_image = job_.expression().empty(),
-                  .entry = call_entry,
-                  .is_relocatable = job_.settings.relocatable,
-                  .has_no_host_code = !skips_host_code()});
-      for (const auto& line : outline->text().expressions()) purpose.expressions.push_back(line.second);
+      Purpose& purpose = wanted.purpose.emplace(Purpose{.makes_image = job_.expression().empty(),
+                                                        .entry = call_entry,
+                                                        .is_relocatable = job_.settings.relocatable,
+                                                        .has_no_host_code = !skips_host_code()});
+      for (const auto& line : outline->text().expressions())
+        purpose.expressions.push_back(line.second);
     }
     std::string warnings;
     for (const LogEntry& entry : parse_log(output.log)) warnings.append(entry.lines) += '\n';
@@ -264,9 +277,11 @@ std::string Unit::preprocessed() const {
   const std::string_view text = captured_text();
   // With a precompiled header the compiler starts twice on the main file, and shows only the rest.
   const auto restart = text.find(text.substr(0, text.find('\n') + 1), 1);
-  const bool is_rest = !precompiled_.empty() && !contains(text.substr(0, 8192), "__nv_nvrtc_builtin_header.h");
-  return is_rest ? std::string(precompiled_text_).append(text.substr(std::min(restart, text.size())))
-                 : std::string(text);
+  const bool is_rest =
+      !precompiled_.empty() && !contains(text.substr(0, 8192), "__nv_nvrtc_builtin_header.h");
+  return is_rest
+             ? std::string(precompiled_text_).append(text.substr(std::min(restart, text.size())))
+             : std::string(text);
 }
 
 const Outline& Unit::outline() {
@@ -296,8 +311,9 @@ NvrtcOutput Unit::compile_edited(const std::string& ending, const std::vector<st
   const bool has_lines = std::ranges::any_of(flags, [](const std::string& flag) {
     return flag == "--generate-line-info" || flag == "--device-debug";
   });
-  return memo_->run(hash_of(job_.toolchain.identity, path_, flags, names, preamble, ending, slots_.value_or("")),
-                    rendering, has_lines, compile);
+  return memo_->run(
+      hash_of(job_.toolchain.identity, path_, flags, names, preamble, ending, slots_.value_or("")),
+      rendering, has_lines, compile);
 }
 
 NvrtcOutput Unit::compile(const std::vector<std::string>& flags, std::vector<std::string> names,
@@ -316,13 +332,16 @@ NvrtcOutput Unit::compile(const std::vector<std::string>& flags, std::vector<std
     if (output.log.empty()) output = compile_edited(ending, flags, names);
   } else if (const std::string text = std::string(translate(path_, source_)) + ending;
              !precompiled_.empty() && std::ranges::count(flags, precompiled_) != 0) {
-    output = run(deferred_.restored(text, precompiled_lines_, flags), deferred_.trapped(flags), names);
+    output =
+        run(deferred_.restored(text, precompiled_lines_, flags), deferred_.trapped(flags), names);
   } else {
     output = run(text, flags, names);
   }
   if (output.ok && slots && !slots_) throw_unsupported(job_);
   refuse_differences(output, std::bind_front(&Unit::origin_of, this));
-  if (edited_) output.log = edited_->take_log(std::move(output.log), std::bind_front(&Unit::written_line, this));
+  if (edited_)
+    output.log =
+        edited_->take_log(std::move(output.log), std::bind_front(&Unit::written_line, this));
   return output;
 }
 
@@ -358,7 +377,8 @@ std::vector<TrackedFiles::File> Unit::files() const {
 }
 
 void Unit::use_precompiled(std::string flag, std::string_view prefix,
-                           const std::vector<TrackedFiles::File>& files, DeferredMacros deferred, std::string_view preprocessed) {
+                           const std::vector<TrackedFiles::File>& files, DeferredMacros deferred,
+                           std::string_view preprocessed) {
   tracked_.inherit(files);
   // As they were when it was made, so that it shows if the rest of the source changes them.
   translate(path_, prefix);

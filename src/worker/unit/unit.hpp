@@ -75,14 +75,17 @@ public:
   [[nodiscard]] std::vector<TrackedFiles::File> files() const;
   /// Before the first compile, which then uses the precompiled header that `flag` names.
   void use_precompiled(std::string flag, std::string_view prefix,
-                       const std::vector<TrackedFiles::File>& files, DeferredMacros deferred, std::string_view preprocessed);
+                       const std::vector<TrackedFiles::File>& files, DeferredMacros deferred,
+                       std::string_view preprocessed);
   [[nodiscard]] TrackedFiles& tracked() { return tracked_; }
   [[nodiscard]] Translator& translator() { return translator_; }
   [[nodiscard]] const Translator& translator() const { return translator_; }
   /// From now on no remedy changes what the compiler reads, so that all passes see one program.
   void settle(bool is_settled = true) { settled_ = is_settled; }
   [[nodiscard]] bool is_settled() const { return settled_; }
-  [[nodiscard]] bool skips_host_code() const { return job_.settings.has(&CompileOptions::skip_host_code); }
+  [[nodiscard]] bool skips_host_code() const {
+    return job_.settings.has(&CompileOptions::skip_host_code);
+  }
   /// Null unless code is left out.
   [[nodiscard]] const Skipper* skipper() const { return edited_ ? edited_->skipper() : nullptr; }
   [[nodiscard]] const LeftOutHeaders& left_out() const { return left_out_; }
@@ -105,7 +108,8 @@ private:
   [[nodiscard]] std::vector<std::string> flags_for_edited() const;
   NvrtcOutput run(const std::string& text, const std::vector<std::string>& flags,
                   const std::vector<std::string>& names);
-  NvrtcOutput compile_edited(const std::string& ending, const std::vector<std::string>& flags, const std::vector<std::string>& names);
+  NvrtcOutput compile_edited(const std::string& ending, const std::vector<std::string>& flags,
+                             const std::vector<std::string>& names);
 
   const Nvrtc& nvrtc_;
   const Job& job_;
