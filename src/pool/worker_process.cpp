@@ -108,8 +108,11 @@ WorkerProcess::WorkerProcess(const std::string& program, std::size_t memory_limi
   ::posix_spawnattr_setflags(
       &attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
   pid_t pid = 0;
-  const int error =
+  errno = 0;
+  int error =
       ::posix_spawn(&pid, path.c_str(), &actions, &attributes, arguments.data(), variables.data());
+  // For a process that it could not make, glibc 2.28 returns 1, and leaves the cause in errno.
+  if (error == 1 && errno != 0) error = errno;
   ::posix_spawnattr_destroy(&attributes);
   ::posix_spawn_file_actions_destroy(&actions);
   if (error != 0) cannot_run(image ? "memory" : path, error);

@@ -144,9 +144,13 @@ TEST_CASE_FIXTURE(Dialects, "a define that the C library would replace draws a w
 }
 
 TEST_CASE_FIXTURE(Dialects, "Thrust's complex, the multiarch folder, and C++23") {
-  CHECK(value("#include <thrust/complex.h>",
+  // The Thrust of 12.6 includes its host code there.
+  if (detail::nvrtc_version(detail::ToolchainFinder({}).get()) != "12.6") {
+    CHECK(
+        value("#include <thrust/complex.h>",
               "thrust::norm(thrust::complex<float>(1, 2) + thrust::complex<double>(3, 4)) == 52") ==
         1);
+  }
   CHECK(value("#include <asm/bitsperlong.h>", "__BITS_PER_LONG") == 64);
   const std::string newest = "constexpr int f() { if consteval { return 1; } return 2; }";
   try {

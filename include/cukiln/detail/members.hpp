@@ -46,7 +46,7 @@ consteval bool is_anonymous() {
     if constexpr (text.find("<unnamed") == std::string_view::npos)
       return false;
     else
-      return __GNUC__ > 13 || text.find('<') != text.rfind('<') || !std::is_copy_constructible_v<U>;
+      return __GNUC__ > 15 || text.find('<') != text.rfind('<') || !std::is_copy_constructible_v<U>;
 #endif
   }
 }

@@ -19,6 +19,7 @@ constexpr auto wordings = std::to_array<std::pair<Topic, const char*>>({
     {Topic::failed_assertion, "*assertion failed*"},
     {Topic::host_function, "*__host__ function*"},
     {Topic::idle_restrict, "\"restrict\" is not allowed*"},
+    {Topic::marked_lambda, "* annotation on lambda is not allowed*"},
     {Topic::macro_redefined, "incompatible redefinition of macro*"},
     {Topic::missing_file, "cannot open source file*"},
     {Topic::missing_ordering, "no valid std::*_ordering type found*"},

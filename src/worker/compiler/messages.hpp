@@ -14,6 +14,7 @@ enum class Topic {
   failed_assertion,
   host_function,
   idle_restrict,
+  marked_lambda,
   macro_redefined,
   missing_file,
   missing_ordering,

@@ -88,6 +88,12 @@ NvrtcOutput Nvrtc::compile(const std::string& path, const std::string& source,
     const auto names_it = [&](const std::string& flag) {
       return flag.starts_with("-Xcudafe=--diag_") && flag.ends_with('=' + name);
     };
+    // Later releases have this one and its kin under longer names.
+    const auto named = std::ranges::find_if(flags, names_it);
+    if (name.starts_with("h_hd_") && named != flags.end()) {
+      *named = replace_all(*named, "=h_hd_", "=h_general_hd_");
+      continue;
+    }
     if (name.empty() || std::erase_if(flags, names_it) == 0) {
       result.flag_warnings = std::move(warnings);
       return result;

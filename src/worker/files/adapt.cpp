@@ -34,6 +34,7 @@ constexpr auto patches = std::to_array<Patch>({
     {"/cuda_*_helpers.h", "\ntypedef unsigned long long uint64_t;\ntypedef uint64_t   ",
      "\ntypedef unsigned __CK_LONG uint64_t;\ntypedef uint64_t   "},
     {"cuda/std/*ctime*", "using time_t = long long int;", "using time_t = __CK_LONG;"},
+    {"cuda/std/*ctime*", "typedef long long int time_t;", "typedef __CK_LONG time_t;"},
     {"cuda/std/cfloat", "\n#  include <cfloat>\n",
      "\n#endif\n#include \"/__cukiln__/include/cfloat\"\n#if 0\n"},
     {"cuda/std/*climits*", " LONG_MAX  LLONG_MAX", " LONG_MAX 0x7fffffffffffffffL"},

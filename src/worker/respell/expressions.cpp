@@ -39,6 +39,13 @@ void respell_statements(const Outline& outline, std::size_t brace, Draft& draft)
   draft.insert_after(close, "()");
 }
 
+/// `at` follows what may be its captures.
+void unmark_lambda(const Preprocessed& text, std::size_t at, Draft& draft) {
+  std::size_t end = at;
+  while (text[end] == "__host__" || text[end] == "__device__") ++end;
+  if (is_among(text[end].text, "( { < mutable")) draft.drop(at, end);
+}
+
 std::string without_brackets(const Preprocessed& text, std::size_t begin, std::size_t end) {
   for (; text[begin] == "(" && text.after(begin) == end && text[begin + 1] != "{"; --end) ++begin;
   return text.run(begin, end).spelling();
@@ -67,6 +74,8 @@ void respell_expressions(const Outline& outline, const Corrections& corrections,
   for (std::size_t at = 1; at < text.size(); ++at) {
     if (text[at] == "{" && text[at - 1] == "(" && text[at - 2] != "for" && text.is_for_nvcc(at))
       respell_statements(outline, at, draft);
+    if (corrections.refuses_marked_lambdas && text[at - 1] == "]" && text[at - 2] != "]")
+      unmark_lambda(text, at, draft);
     if (is_arm_host && text[at] == "wchar_t" && text.origin_of(at) == Origin::user)
       draft.refuse(at,
                    "on Arm, wchar_t is unsigned on the host and signed under NVRTC: use char32_t");

@@ -16,7 +16,7 @@ constexpr bool is_arm_host = true;
 constexpr bool is_arm_host = false;
 #endif
 
-/// What only the compiler can tell. Each is a set of the tokens that its messages were about.
+/// What only the compiler can tell. The sets have the tokens that its messages were about.
 struct Corrections {
   /// An alignment that cukiln has written is lower than the natural one, so g++ would ignore it.
   std::set<std::size_t> low_alignments;
@@ -26,6 +26,8 @@ struct Corrections {
   std::set<std::size_t> pow_calls;
   /// Only its result and `static` tell a member template from another.
   std::set<std::size_t> static_overloads;
+  /// NVRTC 13.5 takes no `__device__` on a lambda, which in device code needs none.
+  bool refuses_marked_lambdas = false;
 
   bool operator==(const Corrections&) const = default;
 };

@@ -16,6 +16,12 @@ PragmaReach reach_of(std::string_view words) {
                                                                        : PragmaReach::next_token;
 }
 
+/// Not as the preprocessor spells it: NVRTC 13.5 does not read its own octal escapes back.
+std::string as_literal(std::string_view path) {
+  return '"' +
+         replace_all(replace_all(replace_all(path, "\\", "\\\\"), "\"", "\\\""), "\n", "\\n") + '"';
+}
+
 class Writer {
 public:
   explicit Writer(const Preprocessed& text) : text_(text) {}
@@ -58,8 +64,8 @@ private:
     if (is_near) {
       made_.text.append(line.number - last_->number, '\n');
     } else {
-      made_.text +=
-          fmt::format("\n#line {} {}\n", std::max<std::size_t>(line.number, 1), line.file->quoted);
+      made_.text += fmt::format("\n#line {} {}\n", std::max<std::size_t>(line.number, 1),
+                                as_literal(line.file->path));
     }
     last_ = &line;
     return true;

@@ -243,6 +243,7 @@ bool EditedSource::correct() {
       while (at < inner + 16 && !text[at].text.starts_with("__restrict")) ++at;
       if (at != inner + 16) corrections_.idle_restricts.insert(at);
     }
+    if (is_about(said, Topic::marked_lambda)) corrections_.refuses_marked_lambdas = true;
     if (is_about(said, Topic::static_overload)) corrections_.static_overloads.insert(inner);
     if (is_about(said, Topic::nvrtc_pow) && text[inner] == "pow")
       corrections_.pow_calls.insert(inner);

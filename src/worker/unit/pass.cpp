@@ -132,7 +132,7 @@ private:
     const std::vector<LogEntry> errors = errors_in(output_.log);
     const auto can_be_corrected = [](const LogEntry& error) {
       constexpr std::array topics{Topic::alignment_too_low, Topic::idle_restrict, Topic::nvrtc_pow,
-                                  Topic::static_overload};
+                                  Topic::static_overload, Topic::marked_lambda};
       return std::ranges::any_of(topics, std::bind_front(is_about, error.diagnostic.text));
     };
     // At that many the compiler stops, and so has not shown all of the text.
