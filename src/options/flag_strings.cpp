@@ -60,6 +60,8 @@ bool takes_text(const FlagMatch& flag) {
 }
 
 std::vector<std::string> words_of_flags(std::string_view text, std::vector<std::string>& warnings) {
+  // As getline leaves it, of a file that was saved on Windows.
+  if (text.ends_with('\r')) text.remove_suffix(1);
   if (!text.empty() && text.find_first_of(shell_blanks) == std::string_view::npos)
     return {std::string(text)};
   std::vector<std::string> words = shell_words(text);

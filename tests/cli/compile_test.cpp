@@ -72,3 +72,12 @@ TEST_CASE_FIXTURE(test::Scratch, "a machine without a driver or NVRTC is told wh
   test::check_has(toolless.out,
                   {"ok       driver", "0: Fake (sm_90)", "PROBLEM  NVRTC", "pip install"});
 }
+
+TEST_CASE_FIXTURE(test::Scratch,
+                  "--kernel takes a call, and a flag may end as a line of Windows does") {
+  write("k.cu", "template <class T> __global__ void scale(T* x, int (*)[TILE]) {}");
+  const test::Run result = test::run(*this,
+                                     "cukiln compile k.cu --arch sm_90 --kernel 'scale(float*, "
+                                     "decltype(nullptr))' -- '-DTILE=4\r'");
+  test::check_has(result.out + result.err, {"scale<float>(float* x, int (*)[4])"});
+}

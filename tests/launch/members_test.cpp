@@ -292,7 +292,7 @@ TEST_CASE_FIXTURE(Structs, "a struct is compared however many come before it") {
   for (int i = 0; i < 140; ++i) {
     const std::string name = "A" + std::to_string(i);
     types += "struct " + name + " { int n; };";
-    kernels += "__global__ void a" + name + "(" + name + ") {}";
+    kernels.append("__global__ void a" + name).append("(" + name + ") {}");
   }
   const Module many = module(types + swapped_p, kernels + "__global__ void k(P*) {}");
   CHECK_ERROR(ArgumentError, many.kernel<void(stale::P*)>("k"), moved);

@@ -3,6 +3,7 @@
 #include "bundle/words.hpp"
 #include "bundle_sources.hpp"
 #include "bundle_tuning.hpp"
+#include "calls.hpp"
 #include "commands.hpp"
 #include "generate.hpp"
 #include "model/call.hpp"
@@ -19,7 +20,6 @@
 #include <future>
 #include <iostream>
 #include <set>
-#include <span>
 
 namespace cukiln::cli {
 namespace {
@@ -157,7 +157,8 @@ private:
     packed.pre_includes = pre_includes(recipe.job.settings);
     // Every search for a header then starts in a folder on disk, where it is seen.
     if (recipe.job.include_dirs.empty()) recipe.job.include_dirs.emplace_back(no_folder);
-    std::map<std::string, std::string> calls = take_calls(recipe);
+    std::map<std::string, std::string> calls =
+        take_calls(std::get<CompileTask>(recipe.job.task).instances);
     if (command_.files.size() > 1) keep_own_instances(recipe);
 
     std::vector<std::string> constants = command_.constants;
@@ -238,22 +239,6 @@ private:
       if (!compiles(constant_recipe(recipe, expression))) continue;
       is_call(expression) ? void(calls.emplace(expression, "")) : add(constants, expression);
     }
-  }
-
-  /// Those of its instances that are a name and the types of arguments, each by its call_text.
-  static std::map<std::string, std::string> take_calls(Recipe& recipe) {
-    auto& instances = std::get<CompileTask>(recipe.job.task).instances;
-    const auto calls =
-        std::stable_partition(instances.begin(), instances.end(), [](const std::string& name) {
-          return !name.ends_with(')') || name.starts_with("static_cast") || name.starts_with('(');
-        });
-    std::map<std::string, std::string> taken;
-    for (const std::string& given : std::span(calls, instances.end())) {
-      const std::string_view types = bracketed_tail(given);
-      taken[call_text(given.substr(0, given.size() - types.size() - 2), split_list(types))] = given;
-    }
-    instances.erase(calls, instances.end());
-    return taken;
   }
 
   /// Gives the recipe with the instances that they lead to.

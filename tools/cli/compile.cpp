@@ -1,5 +1,6 @@
 #include <cukiln/loader.hpp>
 
+#include "calls.hpp"
 #include "commands.hpp"
 #include "driver/context.hpp"
 #include "options/gencode.hpp"
@@ -105,7 +106,9 @@ void write_texts(const std::filesystem::path& folder, const std::string& file,
                  const CompileOptions& options) {
   namespace fs = std::filesystem;
   using namespace detail;
-  Job job = job_of(file_recipe(as_named(file), options, SearchPath({})), ToolchainFinder({}).get());
+  const Recipe recipe =
+      file_recipe(as_named(file), with_callees(as_named(file), options), SearchPath({}));
+  Job job = job_of(recipe, ToolchainFinder({}).get(recipe.target()));
   job.source = read_main_file(job.main.path(), max_source_bytes);
   std::get<CompileTask>(job.task).wants_texts = true;
   std::map<fs::path, std::string> texts;
@@ -151,8 +154,10 @@ int compile(const CompileCommand& command) {
   int status = success;
   for (std::size_t i = 0; i < files.size(); ++i) {
     while (pending.size() < std::min(files.size(), i + window)) {
-      pending.push_back(detail::in_background(
-          [&, next = pending.size()] { return loader.compile(as_named(files[next]), options); }));
+      pending.push_back(detail::in_background([&, next = pending.size()] {
+        const auto path = as_named(files[next]);
+        return loader.compile(path, with_callees(path, options));
+      }));
     }
     show_progress(pending, i, files);
     const std::string& file = files[i];

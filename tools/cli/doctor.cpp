@@ -58,7 +58,7 @@ std::optional<bool> toolkits(bool has_gpu) {
     return one.builtins.empty() ? one.nvrtc : fmt::format("{}, {}", nvrtc_version(one), one.nvrtc);
   };
   const bool is_usable = report("NVRTC", [&] {
-    const std::string chosen = named(finder.get(arch));
+    std::string chosen = named(finder.get(arch));
     if (all.front().flaw >= Install::Flaw::no_target)
       throw SetupError(chosen + ": " + all.front().why);
     return chosen;

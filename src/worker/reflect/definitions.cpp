@@ -83,7 +83,7 @@ private:
       if (at == name || (text_.is_name(at) && is_among(word, idle_words))) continue;
       say(word == "class" ? "struct" : word);
       if (!text_.is_name(at)) continue;
-      written = text_[at - 1] == "::" && text_.is_name(at - 2) ? written + "::" : "";
+      text_[at - 1] == "::" && text_.is_name(at - 2) ? written.append("::") : written.erase();
       written += word;
       current_mentions_->push_back(written);
     }

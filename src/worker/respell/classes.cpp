@@ -167,7 +167,7 @@ private:
                     const std::vector<Alignment>& stated) {
     const bool lowers = is_packed_ || packs(member.begin, member.end);
     std::vector<std::string> numbers;
-    for (const Alignment& it : stated) numbers.push_back(it.number);
+    std::ranges::transform(stated, std::back_inserter(numbers), &Alignment::number);
     if (limit_ != 0) {
       const std::string natural = lowers            ? "1"
                                   : one.is_indirect ? "8"
