@@ -79,5 +79,5 @@ TEST_CASE_FIXTURE(test::Scratch,
   const test::Run result = test::run(*this,
                                      "cukiln compile k.cu --arch sm_90 --kernel 'scale(float*, "
                                      "decltype(nullptr))' -- '-DTILE=4\r'");
-  test::check_has(result.out + result.err, {"scale<float>(float* x, int (*)[4])"});
+  test::check_has(result.out + result.err, {"scale<float>(float* x, int (*) [4])"});
 }
