@@ -28,9 +28,10 @@ struct Skipped {
         return "a body lies outside its declaration";
       begin = one.begin + 1;
     }
+    if (!is_plain()) return {};
     const std::string whole = Draft(outline.text()).render().text;
     const Preprocessed again(whole, [](std::string_view) { return Origin::user; });
-    for (std::size_t at = 0; is_plain() && at <= outline.text().size(); ++at) {
+    for (std::size_t at = 0; at <= outline.text().size(); ++at) {
       if (again[at].text != outline.text()[at].text) return "an empty draft changed a token";
     }
     return {};

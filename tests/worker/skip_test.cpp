@@ -91,7 +91,9 @@ TEST_CASE_FIXTURE(Skipping, "an edit to host code or a comment compiles no devic
   CHECK(test::stored_constant(skip("__global__ void k(int* o) {\n  int unused;\n  *o = 2;\n}\n")) ==
         2);
   // Lines are part of these.
-  const std::string line = "__global__ void k(int* o) { *o = __builtin_LINE(); }";
+  const std::string line =
+      "#if __CUDACC_VER_MAJOR__ < 13\n#define __builtin_LINE() __LINE__\n#endif\n"
+      "__global__ void k(int* o) { *o = __builtin_LINE(); }";
   CHECK(test::stored_constant(skip(line)) + 1 == test::stored_constant(skip("\n" + line)));
   CHECK(skip(kernel, {.flags = {"-lineinfo"}}).image !=
         skip("\n" + kernel, {.flags = {"-lineinfo"}}).image);
