@@ -14,6 +14,9 @@ install(TARGETS cukiln-worker DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/cukiln)
 # All that an install needs, and no more. To Ninja, the target `cukiln` is the command's file.
 add_custom_target(cukiln_installed)
 add_dependencies(cukiln_installed ${exported} cukiln-worker)
+if(CUKILN_BUILD_CLI)
+  add_dependencies(cukiln_installed cukiln_cc)
+endif()
 install(EXPORT cukiln NAMESPACE cukiln:: FILE cukilnTargets.cmake DESTINATION ${package_dir})
 
 # Sets NAME_name to what follows -l, and NAME_folder to its folder unless the linker looks there anyway.

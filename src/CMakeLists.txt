@@ -33,7 +33,7 @@ target_link_libraries(cukiln_common PUBLIC cukiln_inside)
 
 # The parts of the worker that need none of its hooks, which the command and the tests call too.
 file(GLOB text_sources CONFIGURE_DEPENDS worker/compiler/messages.cpp worker/unit/probes.cpp worker/source/*.cpp worker/respell/*.cpp
-  worker/host_code/*.cpp worker/compiler/nvrtc.cpp worker/link/sharing.cpp worker/variant/*.cpp)
+  worker/host_code/*.cpp worker/dialect/literals.cpp worker/compiler/nvrtc.cpp worker/link/sharing.cpp worker/variant/*.cpp)
 add_library(cukiln_text OBJECT EXCLUDE_FROM_ALL ${text_sources})
 target_link_libraries(cukiln_text PUBLIC cukiln_inside)
 
@@ -58,7 +58,7 @@ cukiln_embed_headers(cukiln-worker cukiln_headers
   ${CMAKE_CURRENT_SOURCE_DIR}/worker/dialect/headers * ${PROJECT_SOURCE_DIR}/include cukiln/device/*)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
-list(FILTER sources EXCLUDE REGEX ^worker/)
+list(FILTER sources EXCLUDE REGEX "^(worker|cc)/")
 list(REMOVE_ITEM sources ${common_sources})
 add_library(cukiln_objects OBJECT ${sources})
 target_link_libraries(cukiln_objects PUBLIC cukiln_inside)
@@ -106,3 +106,7 @@ endif()
 # The same code with nothing hidden, for the command and the tests.
 add_library(cukiln_whole STATIC EXCLUDE_FROM_ALL ${objects})
 target_link_libraries(cukiln_whole PUBLIC cukiln_inside ${hiredis})
+
+if(CUKILN_BUILD_CLI)
+  add_subdirectory(cc)
+endif()

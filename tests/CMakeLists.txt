@@ -12,6 +12,12 @@ target_include_directories(fake_driver SYSTEM PUBLIC ${CUDA_HEADERS})
 set_target_properties(fake_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1
   LIBRARY_OUTPUT_DIRECTORY fake CXX_VISIBILITY_PRESET default)
 
+add_library(fake_runtime SHARED fake_runtime/fake_runtime.cpp)
+target_include_directories(fake_runtime PRIVATE .)
+target_link_libraries(fake_runtime PRIVATE fake_driver)
+set_target_properties(fake_runtime PROPERTIES LIBRARY_OUTPUT_DIRECTORY fake CXX_VISIBILITY_PRESET default)
+target_compile_options(fake_runtime PRIVATE -O0)
+
 add_library(test_harness STATIC harness/cases.cpp harness/support.cpp harness/main.cpp)
 target_include_directories(test_harness PUBLIC .)
 target_include_directories(test_harness SYSTEM PUBLIC ${CUDA_HEADERS})
@@ -35,7 +41,7 @@ function(add_suite target)
   endforeach()
 endfunction()
 
-set(folders bundle cache cli driver faults fuzz image launch loader model options pipeline support
+set(folders bundle cache cc cli driver faults fuzz image launch loader model options pipeline support
   toolchain tune variant worker)
 list(TRANSFORM folders APPEND /*_test.cpp)
 add_suite(cukiln_tests ${folders})
@@ -45,7 +51,7 @@ cukiln_add_bindings(cukiln_tests bindings/shapes.cu HEADERS types.hpp
   OPTIONS -DCOUNT=short "-DNOTE=\"a, b\"" --kernel "scale<float, 4>")
 
 target_link_libraries(cukiln_tests PRIVATE cukiln_text)
-add_dependencies(cukiln_tests cukiln_cli)
+add_dependencies(cukiln_tests cukiln_cli cukiln_cc fake_runtime)
 target_sources(cukiln_tests PRIVATE harness/faults.cpp)
 target_link_options(cukiln_tests PRIVATE LINKER:--wrap=flock,--wrap=write,--wrap=rename,--wrap=open,--wrap=statx)
 find_program(REDIS_SERVER NAMES redis-server valkey-server)
@@ -66,13 +72,14 @@ endforeach()
 target_link_options(cukiln_tests PRIVATE LINKER:--disable-new-dtags)
 
 add_suite(cukiln_oracle_tests oracle/*_test.cpp)
-target_sources(cukiln_oracle_tests PRIVATE oracle/oracle.cpp)
+target_sources(cukiln_oracle_tests PRIVATE oracle/oracle.cpp ../src/cc/device/fatbin.cpp)
+add_dependencies(cukiln_oracle_tests cukiln_cc fake_runtime)
 set_target_properties(cukiln_oracle_tests PROPERTIES EXCLUDE_FROM_ALL ON)
 
 add_suite(cukiln_gpu_tests gpu/*_test.cpp)
 target_sources(cukiln_gpu_tests PRIVATE harness/needs_gpu.cpp)
 target_link_libraries(cukiln_gpu_tests PRIVATE Eigen3::Eigen)
-add_dependencies(cukiln_gpu_tests cukiln_cli)
+add_dependencies(cukiln_gpu_tests cukiln_cli cukiln_cc)
 
 add_executable(with_gpu harness/with_gpu.cpp harness/needs_gpu.cpp)
 target_link_libraries(with_gpu PRIVATE cukiln::cukiln)
@@ -131,12 +138,16 @@ get_directory_property(slow TESTS)
 list(FILTER slow INCLUDE REGEX "^(oracle/|package/|repeats$)")
 set_tests_properties(${slow} PROPERTIES LABELS slow)
 set_tests_properties(cache/model PROPERTIES TIMEOUT 3600)
+# A program that is not sanitised cannot load libraries that are.
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  set_tests_properties(cc/command cc/companion cc/language gpu/programs PROPERTIES DISABLED ON)
+endif()
 
 add_test(NAME layout COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/layout/run)
 add_test(NAME docs COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/docs/run ${PROJECT_BINARY_DIR})
 
 # The longest had better start first.
-set_tests_properties(package/fetched repeats worker/skip worker/cases oracle/macros oracle/types cache/model
+set_tests_properties(package/fetched repeats cc/algorithms worker/skip worker/cases oracle/macros oracle/types cache/model
   PROPERTIES COST 1000)
 
 # The examples check themselves. All but the demo need a GPU.

@@ -84,6 +84,7 @@ struct MemoryAccess {
   X(module_unload, cuModuleUnload, (CUmod_st*)) \
   X(module_function, cuModuleGetFunction, (CUfunc_st**, CUmod_st*, const char*)) \
   X(module_global, cuModuleGetGlobal_v2, (DeviceAddress*, std::size_t*, CUmod_st*, const char*)) \
+  X(function_module, cuFuncGetModule, (CUmod_st**, CUfunc_st*)) \
   X(function_attribute, cuFuncGetAttribute, (int*, int, CUfunc_st*)) \
   X(function_set_attribute, cuFuncSetAttribute, (CUfunc_st*, int, int)) \
   X(best_block, cuOccupancyMaxPotentialBlockSize, \
@@ -190,6 +191,7 @@ struct MemoryAccess {
   X(function_shared, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, 1) \
   X(function_local, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, 3) \
   X(function_registers, CU_FUNC_ATTRIBUTE_NUM_REGS, 4) \
+  X(function_ptx_version, CU_FUNC_ATTRIBUTE_PTX_VERSION, 5) \
   X(function_max_dynamic_shared, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8) \
   X(function_carveout, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, 9) \
   X(function_cluster_policy, CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE, 15) \

@@ -10,9 +10,9 @@ namespace cukiln::detail {
 LoadedModule::LoadedModule(std::shared_ptr<Pipeline> pipeline, Recipe recipe,
                            std::shared_ptr<const Artifact> code, bool is_whole_module,
                            const std::vector<const LoadedModule*>& owners,
-                           std::shared_ptr<WorkQueue> background)
+                           std::shared_ptr<WorkQueue> background, CUmod_st* borrowed)
     : artifact(std::move(code)),
-      module(load_module(*artifact, recipe.file())),
+      module(borrowed ? Resource(borrowed, [](void*) {}) : load_module(*artifact, recipe.file())),
       is_module(is_whole_module),
       pipeline_(std::move(pipeline)),
       recipe_(std::move(recipe)),

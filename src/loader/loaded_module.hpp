@@ -21,11 +21,12 @@ public:
   };
 
   /// Loads `code`, which `recipe` has built, with the variables of `owners`. `background` is null
-  /// unless kernels specialise by themselves. Throws ArgumentError and DriverError.
+  /// unless kernels specialise by themselves. With `borrowed`, someone else has loaded it, and
+  /// keeps it so. Throws ArgumentError and DriverError.
   LoadedModule(std::shared_ptr<Pipeline> pipeline, Recipe recipe,
                std::shared_ptr<const Artifact> code, bool is_whole_module,
                const std::vector<const LoadedModule*>& owners,
-               std::shared_ptr<WorkQueue> background);
+               std::shared_ptr<WorkQueue> background, CUmod_st* borrowed = nullptr);
 
   /// `record` is one of the artifact's. These two live as long as this does.
   Kernel& kernel(const KernelRecord& record);

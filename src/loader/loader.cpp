@@ -17,12 +17,7 @@ using namespace detail;
 namespace {
 
 bool is_on(std::optional<bool> option, const char* variable, bool by_default) {
-  if (option) return *option;
-  const std::string value = environment(variable);
-  if (value.empty()) return by_default;
-  if (value == "1" || value == "true" || value == "on") return true;
-  if (value == "0" || value == "false" || value == "off") return false;
-  throw ArgumentError(fmt::format("{} is \"{}\"; use 1 or 0", variable, value));
+  return option ? *option : switch_from_environment(variable).value_or(by_default);
 }
 
 /// The same however the main file's folder is spelled.

@@ -30,9 +30,13 @@ inline std::string call_text(std::string_view name, const auto& types) {
   return text + ')';
 }
 
+inline bool is_address(std::string_view name) {
+  return name.starts_with('&') || name.starts_with("static_cast");
+}
+
 /// Whether it is an instance with its parameters, as in "scale<float>(float*)".
 inline bool is_instance_signature(std::string_view name) {
-  return name.ends_with(')') && !name.starts_with("static_cast") &&
+  return name.ends_with(')') && !is_address(name) &&
          trim(name.substr(0, name.size() - bracketed_tail(name).size() - 2)).ends_with('>');
 }
 

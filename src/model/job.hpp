@@ -189,6 +189,12 @@ struct Job {
   }
 };
 
+/// With this flag, the kernels of CUB's and Thrust's algorithms can be among a job's instances.
+constexpr std::string_view library_kernels_flag = "-D__CUKILN_CCCL_KERNELS=1";
+inline bool has_library_kernels(const Job& job) {
+  return std::ranges::count(job.settings.flags, library_kernels_flag) != 0;
+}
+
 struct WorkerRequest {
   Job job{};
   bool has_followers = false;

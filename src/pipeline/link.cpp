@@ -40,6 +40,13 @@ bool has_template(const Product& object, const std::string& instance) {
   });
 }
 
+CacheKey link_key(const Job& job, const Hash& objects) {
+  return {"link:" + job.main.path(),
+          {{hash_of(objects, job.settings, job.toolchain.identity, worker_identity()),
+            "the linked files changed"}},
+          {""}};
+}
+
 }  // namespace
 
 std::vector<Product> Pipeline::compile_objects(std::vector<Job> jobs, Rebuild rebuild) {
@@ -80,6 +87,12 @@ std::vector<Product> Pipeline::compile_objects(std::vector<Job> jobs, Rebuild re
   return objects;
 }
 
+Product Pipeline::link(const Recipe& recipe, LinkTask task) {
+  Job job = job_of(recipe, toolchain(recipe));
+  job.task = std::move(task);
+  return producer_.produce(job, link_key(job, hash_of(job.task)), recipe.rebuild);
+}
+
 Product Pipeline::link(const Recipe& recipe, Job job) {
   // Optimisation would hide that a fatbin defines a symbol too, and only a link can tell.
   const auto is_fatbin = [](const SourcePath& file) { return file.name().ends_with(".fatbin"); };
@@ -106,11 +119,7 @@ Product Pipeline::link(const Recipe& recipe, Job job) {
     parts.push_back(std::move(object.parts.front()));
   }
 
-  const CacheKey key{"link:" + job.main.path(),
-                     {{hash_of(ids, job.settings, job.toolchain.identity, worker_identity()),
-                       "the linked files changed"}},
-                     {""}};
-  Product linked = producer_.produce(job, key, recipe.rebuild);
+  Product linked = producer_.produce(job, link_key(job, hash_of(ids)), recipe.rebuild);
   if (!reasons.empty()) linked.reason = join(reasons, "; ");
   linked.parts = std::move(parts);
   linked.add_to_log(warnings);

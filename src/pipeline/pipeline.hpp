@@ -23,6 +23,9 @@ public:
   /// From the files as they are now.
   Product build(const Recipe& recipe);
 
+  /// Joins objects that were built from recipes like this one, but for their files.
+  Product link(const Recipe& recipe, LinkTask task);
+
   /// For a kernel of `plain`, which the recipe has built; its files are not read again. It comes
   /// from the recipe's bundle, the cache or a worker. Throws Error, which says why there is none.
   std::shared_ptr<const Artifact> variant(const Recipe& recipe, const Artifact& plain,

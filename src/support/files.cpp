@@ -186,6 +186,14 @@ std::string absolute_path(const std::filesystem::path& path) {
 
 std::string error_text(int error_number) { return std::generic_category().message(error_number); }
 
+std::optional<bool> switch_from_environment(const char* name) {
+  const std::string value = environment(name);
+  if (value.empty()) return std::nullopt;
+  if (is_among(value, "1 true on 0 false off") && !contains(value, " "))
+    return is_among(value, "1 true on");
+  throw ArgumentError(fmt::format("{} is \"{}\"; use 1 or 0", name, value));
+}
+
 std::string environment(const char* name) {
   const char* value = std::getenv(name);
   return value ? value : "";

@@ -112,6 +112,8 @@ std::vector<std::string> path_list(const std::vector<std::filesystem::path>& cho
 std::string error_text(int error_number);
 /// Empty if unset.
 std::string environment(const char* name);
+/// Nothing if unset. Throws ArgumentError for a value that is neither on nor off.
+std::optional<bool> switch_from_environment(const char* name);
 
 /// By their spelling alone. The root folder is spelled as nothing.
 inline bool lies_under(std::string_view path, std::string_view folder) {

@@ -348,6 +348,9 @@ CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char* 
     *function = &module->functions.try_emplace(name, fresh).first->second;
   });
 }
+CUresult cuFuncGetModule(CUmodule* module, CUfunction function) {
+  return in_context([&] { *module = function->module; });
+}
 CUresult cuModuleGetGlobal(CUdeviceptr* address, std::size_t* bytes, CUmodule module,
                            const char* name) {
   return in_context([&] {
@@ -365,6 +368,7 @@ CUresult cuFuncGetAttribute(int* value, CUfunction_attribute attribute, CUfuncti
         : attribute == CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT ||
                 attribute == CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH
             ? 1
+        : attribute == CU_FUNC_ATTRIBUTE_PTX_VERSION ? 90
         : attribute == CU_FUNC_ATTRIBUTE_NUM_REGS ? 32
                                                   : 0;
   });

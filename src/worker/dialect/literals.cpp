@@ -117,7 +117,7 @@ void respell_literals(const TokenRun& tokens, Edits& edits) {
   }
 }
 
-std::optional<std::string> without_long_raw_strings(std::string_view text) {
+std::optional<std::string> without_long_raw_strings(std::string_view text, std::string_view joint) {
   if (!contains(text, "R\"")) return std::nullopt;
   Edits edits(text);
   for (const Token& token : tokenise(text, false)) {
@@ -130,7 +130,7 @@ std::optional<std::string> without_long_raw_strings(std::string_view text) {
     const std::string_view inner = token.text.substr(open + 1, token.text.rfind(')') - open - 1);
     for (const char c : replace_all(inner, "\r\n", "\n")) {
       if (c == '\\' || c == '"' || c == '?') plain += '\\';
-      plain += c == '\n' ? "\\n\\\n" : std::string(1, c);
+      plain += c == '\n' ? "\\n" + std::string(joint) : std::string(1, c);
     }
     edits.replace(token.text, plain + '"');
   }

@@ -11,7 +11,8 @@ namespace cukiln::detail {
 void respell_literals(const TokenRun& tokens, Edits& edits);
 
 /// The preprocessor writes a line break in a raw string as "\n". So each that has one becomes an
-/// ordinary string, on the same lines. Nothing if there is none.
-std::optional<std::string> without_long_raw_strings(std::string_view text);
+/// ordinary string, on the same lines, with `joint` between them. Nothing if there is none.
+std::optional<std::string> without_long_raw_strings(std::string_view text,
+                                                    std::string_view joint = "\\\n");
 
 }  // namespace cukiln::detail

@@ -31,6 +31,10 @@ public:
   [[nodiscard]] const NameSet& asked_for() const { return asked_for_; }
   /// By path, those that were read so far.
   [[nodiscard]] std::map<std::string_view, std::string_view> stand_ins() const;
+  /// Whether the options set that macro, which then keeps its name.
+  [[nodiscard]] bool is_given(std::string_view macro) const {
+    return rewriter_->given().contains(macro);
+  }
   [[nodiscard]] NameSet tested_macros() const { return rewriter_->tested_macros(); }
   /// An expression of the user's, for the end of the source.
   [[nodiscard]] std::string respell(std::string_view expression) const {

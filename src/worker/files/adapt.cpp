@@ -27,6 +27,18 @@ constexpr std::string_view refusal_of_torch =
     "#error the tensors of PyTorch need a host compiler: put the kernels in a file that does not "
     "include this header, and give them plain pointers";
 
+/// For a program with kernels of CUB or Thrust: the releases that the patches are known to suit.
+constexpr std::string_view known_cccl = R"(
+#ifdef __CUKILN_CCCL_KERNELS
+#if (CCCL_VERSION < 3000000 || CCCL_VERSION >= 3006000) && !defined(CUKILN_ANY_CCCL)
+#error cukiln-cc knows the algorithms of CCCL 3.0 to 3.5: put one of those on the include path, or try this one with -DCUKILN_ANY_CCCL
+#endif
+#ifndef CCCL_DISABLE_NVRTC_COMPATIBILITY_CHECK
+#define CCCL_DISABLE_NVRTC_COMPATIBILITY_CHECK
+#endif
+#endif
+#define CCCL_MAJOR_VERSION)";
+
 constexpr auto patches = std::to_array<Patch>({
     // The toolkit has integers of its own for NVRTC, which are not the host's.
     {"cuda/std/cstdint", own_integers, host_integers},
@@ -41,6 +53,12 @@ constexpr auto patches = std::to_array<Patch>({
     {"cuda/std/*climits*", " ULONG_MAX ULLONG_MAX", " ULONG_MAX 0xffffffffffffffffUL"},
     {"cuda/std/*climits*", " ULLONG_MAX 0xffffffffffffffffUL\n",
      " ULLONG_MAX 0xffffffffffffffffULL\n"},
+    {"cuda/std/__cccl/version.h", "\n#define CCCL_MAJOR_VERSION", known_cccl},
+    // NVRTC would ask whether one of Thrust's iterators can be copied, which leads back here.
+    {"cuda/std/__iterator/iterator_traits.h", "&& __iterator_traits_detail::__cpp17_iterator<_Tp>;",
+     "&& __iterator_traits_detail::__cpp17_iterator<conditional_t<__specifies_members<_Tp>, int*, _Tp>>;"},
+    {"cuda/std/__iterator/iterator_traits.h", "&& __iterator_traits_detail::__cpp17_input_iterator<_Tp>;",
+     "&& __iterator_traits_detail::__cpp17_input_iterator<conditional_t<__specifies_members<_Tp>, int*, _Tp>>;"},
     // NVRTC refuses even the declaration of a function that is for the host only.
     {"thrust/complex.h", "_CCCL_HOST operator", "_CCCL_HOST_DEVICE operator"},
     {"thrust/complex.h", "\n_CCCL_HOST std::", "\n_CCCL_HOST_DEVICE std::"},

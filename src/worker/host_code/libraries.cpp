@@ -8,13 +8,13 @@
 namespace cukiln::detail {
 
 std::optional<std::string_view> LeftOutHeaders::stand_in(const std::string& path,
-                                                         std::string_view text) {
-  // Most programs have one of these, and they are slow to read before they fail.
-  if (path.ends_with("/thrust/host_vector.h") || path.ends_with("/thrust/device_vector.h")) {
+                                                         std::string_view text, bool reads_cccl) {
+  // Most programs have one of these, and they are slow to read.
+  if (!reads_cccl && (path.ends_with("/thrust/host_vector.h") || path.ends_with("/thrust/device_vector.h"))) {
     headers_.emplace(path,
                      Header{"it allocates with the host's library",
                             "#include <thrust/detail/config.h>\n#include <cub/version.cuh>\n"});
-  } else if (path.ends_with("/cub/cub.cuh") && !headers_.contains(path)) {
+  } else if (!reads_cccl && path.ends_with("/cub/cub.cuh") && !headers_.contains(path)) {
     // Kernels use the parts of CUB that are not for the host, and often include them this way.
     Header& header = headers_[path] = {"only its block, warp and thread parts are for kernels", ""};
     for_each_directive(text, [&](const TokenRun& words) {

@@ -23,7 +23,9 @@ public:
     if (one.has(trait::local) ||
         (one.parent != none && outline_[one.parent].kind == Kind::enumeration))
       return run(one.parent);
-    if (one.has(trait::global) && text_.is_for_nvcc(one.begin)) return {};
+    if (one.has(trait::global) &&
+        (text_.is_for_nvcc(one.begin) || is_used(one.name(), Reach::inspected)))
+      return {};
     const std::optional<Fate> fate = reach_.fates[index] == Fate::hidden ? of_hidden()
                                      : one.kind == Kind::function        ? of_function(one)
                                      : outline_.is_member(one)           ? of_member(one)

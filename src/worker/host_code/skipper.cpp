@@ -82,6 +82,11 @@ void Skipper::take_body(const Declaration& one, Draft& draft) const {
 }
 
 void Skipper::apply(Draft& draft) const {
+  for (std::size_t at = 0; at < text_.size(); ++at) {
+    if (text_[at] == "<" && text_.spells(at, "<<<") && text_[at - 1] != "operator" &&
+        !draft.is_dropped(at))
+      draft.refuse(at, "device code cannot launch a kernel: launch it from the host");
+  }
   for (std::size_t index = 0; index < outline_.all().size();) {
     const Declaration& one = outline_[index];
     const Fate fate = reach_.fates[index];
@@ -89,6 +94,10 @@ void Skipper::apply(Draft& draft) const {
     if (fate == Fate::hidden) hide(one, draft);
     if (fate == Fate::bodiless) take_body(one, draft);
     if (fate == Fate::folded) draft.replace(foldable_const(outline_, one), "constexpr");
+    // After `class`, NVRTC does not look for a qualified name in inline namespaces.
+    if (fate == Fate::whole && one.kind == Kind::name && one.has(trait::is_friend) &&
+        !one.has(trait::is_template) && one.key != none && one.owner != none)
+      draft.replace(one.key, "typename");
     const bool has_members = one.kind == Kind::space || one.kind == Kind::record;
     index = has_members && fate < Fate::hidden ? index + 1 : one.next;
   }

@@ -70,16 +70,22 @@ void take_type(VariableRecord& variable, const Answers& answers) {
 
 std::string Signatures::instance_type(const std::string& instance) const {
   const std::string address = unit_.spelled(kernel_expression(instance));
-  return is_instance_signature(instance) ? fmt::format("decltype({})", address)
-                                         : address_type(address);
+  return is_address(kernel_expression(instance)) ? fmt::format("decltype({})", address)
+                                                 : address_type(address);
+}
+
+bool Signatures::is_variable(std::string_view instance) const {
+  return instance.starts_with("&::") &&
+         names_.variables.contains(std::string(template_name(instance.substr(3))));
 }
 
 Pass Signatures::first_pass() {
   const auto choose = [this](std::size_t room) {
     names_ = DeviceNames(unit_.outline(), std::bind_front(&Unit::compiles, &unit_));
     std::vector<std::string> probes;
-    for (const auto& name : unit_.job().instances())
-      probes.push_back(probe_parameters(instance_type(name)));
+    for (const auto& name : unit_.job().instances()) {
+      if (!is_variable(name)) probes.push_back(probe_parameters(instance_type(name)));
+    }
     for (const auto& [name, definitions] : names_.kernels) {
       if (definitions.size() == 1 && !names_.templates.contains(name))
         probes.push_back(probe_parameters(address_type("::" + name)));

@@ -33,6 +33,8 @@ private:
   };
 
   [[nodiscard]] std::string instance_type(const std::string& instance) const;
+  /// One of the job's instances may be the address of a variable, which is then kept.
+  [[nodiscard]] bool is_variable(std::string_view instance) const;
   [[nodiscard]] std::vector<Spelling> spellings(const KernelRecord& kernel,
                                                 const Artifact& artifact) const;
   void take_answers(Artifact& artifact, const std::map<std::string, std::string>& answers,

@@ -12,8 +12,10 @@ PragmaReach reach_of(std::string_view words) {
   // These are the preprocessor's.
   if (starts("once", "nv_hdrstop", "hdrstop", "GCC system_header", "clang system_header"))
     return PragmaReach::nothing;
-  return starts("pack", "nv_diag", "diag_", "GCC diag", "push", "pop") ? PragmaReach::rest
-                                                                       : PragmaReach::next_token;
+  return starts("pack", "nv_diag", "diag_", "GCC diag", "GCC vis", "GCC push", "GCC pop",
+                "GCC target", "GCC optimize", "push", "pop")
+             ? PragmaReach::rest
+             : PragmaReach::next_token;
 }
 
 /// Not as the preprocessor spells it: NVRTC 13.5 does not read its own octal escapes back.
@@ -63,6 +65,8 @@ private:
                          line.number - last_->number <= most_blank_lines;
     if (is_near) {
       made_.text.append(line.number - last_->number, '\n');
+    } else if (text_.is_from_host()) {
+      made_.text += fmt::format("\n# {} {}\n", line.number, line.file->quoted);
     } else {
       made_.text += fmt::format("\n#line {} {}\n", std::max<std::size_t>(line.number, 1),
                                 as_literal(line.file->path));

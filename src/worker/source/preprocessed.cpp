@@ -54,11 +54,13 @@ Preprocessed::Preprocessed(std::string_view output, const OriginOf& origin_of, E
   for (std::size_t at = 0; at < output.size(); ++number) {
     const std::string_view line = output.substr(at, output.find('\n', at) - at);
     at += line.size() + 1;
-    if (line.starts_with("#line ")) {
-      number = leading_number(line.substr(6)) - 1;
+    const bool is_hosts_mark = line.starts_with("# ") && line.size() > 2 && is_digit(line[2]);
+    if (is_hosts_mark || line.starts_with("#line ")) {
+      is_from_host_ = is_from_host_ || is_hosts_mark;
+      number = leading_number(line.substr(is_hosts_mark ? 2 : 6)) - 1;
       if (!contains(line, "\"")) continue;
       file = &file_named(line.substr(line.find('"')), origin_of);
-      is_built_in = file->path == "__nv_nvrtc_builtin_header.h";
+      is_built_in = file->path == built_in_file;
       is_wanted = !is_built_in && file->path != "__nv_name_map" &&
                   (extent == Extent::whole || file->origin < Origin::toolkit);
       if (file->origin == Origin::user || !open_library_)
@@ -79,8 +81,11 @@ Preprocessed::Preprocessed(std::string_view output, const OriginOf& origin_of, E
 const Preprocessed::File& Preprocessed::file_named(std::string_view quoted,
                                                    const OriginOf& origin_of) {
   if (const auto known = files_.find(quoted); known != files_.end()) return known->second;
-  const std::string path = unquoted(quoted);
-  return files_.emplace(quoted, File{path, std::string(quoted), origin_of(path)}).first->second;
+  const std::string_view name = quoted.substr(0, quoted.rfind('"') + 1);
+  const bool is_system = contains(quoted.substr(name.size()), "3");
+  const std::string path = unquoted(name);
+  const File file{path, std::string(name) + (is_system ? " 3" : ""), origin_of(path), is_system};
+  return files_.emplace(quoted, file).first->second;
 }
 
 void Preprocessed::add_line(std::string_view line, const File& file, std::size_t number) {

@@ -1,4 +1,5 @@
-// What NVRTC's preprocessor has made of a source: its tokens, and the place that each came from.
+// What the preprocessor of NVRTC or g++ has made of a source: its tokens, and the place that each
+// came from.
 #pragma once
 
 #include "model/origin.hpp"
@@ -14,6 +15,7 @@ namespace cukiln::detail {
 constexpr std::size_t none = static_cast<std::size_t>(-1);
 /// A file of this name is not part of the program. Each of its lines is an expression to expand.
 constexpr std::string_view expression_file = "__cukiln_expression";
+constexpr std::string_view built_in_file = "__nv_nvrtc_builtin_header.h";
 
 class Preprocessed {
 public:
@@ -22,6 +24,8 @@ public:
     /// As a #line directive spells it.
     std::string quoted;
     Origin origin;
+    /// g++ says so, and then `quoted` ends in its flag for that.
+    bool is_system = false;
   };
   struct Line {
     /// Its first token.
@@ -62,6 +66,9 @@ public:
   /// False if some bracket has no partner. Such a text does not compile.
   [[nodiscard]] bool is_paired() const { return is_paired_; }
 
+  /// Whether its lines are marked as g++ marks them.
+  [[nodiscard]] bool is_from_host() const { return is_from_host_; }
+
   [[nodiscard]] const Line& line_of(std::size_t at) const;
   [[nodiscard]] Origin origin_of(std::size_t at) const { return line_of(at).file->origin; }
   /// Whether it is in a file that was written for nvcc, and not for NVRTC.
@@ -99,6 +106,7 @@ private:
   std::map<std::size_t, std::string> expressions_;
   const File* open_library_ = nullptr;
   bool is_paired_ = true;
+  bool is_from_host_ = false;
 };
 
 }  // namespace cukiln::detail

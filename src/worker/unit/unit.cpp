@@ -9,6 +9,7 @@
 #include "worker/dialect/literals.hpp"
 #include "worker/dialect/stand_ins.hpp"
 #include "worker/files/adapt.hpp"
+#include "worker/respell/lambdas.hpp"
 
 #include <algorithm>
 
@@ -34,6 +35,19 @@ void refuse_differences(NvrtcOutput& output, const Preprocessed::OriginOf& origi
     edits.replace(lines.substr(label + 3, lines.find(':', label + 3) - label - 3), "error");
   }
   if (edits.count() != 0) output = {.log = edits.apply()};
+}
+
+/// The host has refused any lambda that cannot be lifted.
+std::unique_ptr<Outline> with_closures(std::unique_ptr<Outline> outline,
+                                       const Preprocessed::OriginOf& origin_of) {
+  const Preprocessed& text = outline->text();
+  Draft draft(text);
+  if (!lift_lambdas(*outline, draft)) return outline;
+  std::string whole = fmt::format("#line 1 \"{}\"\n{}{}", built_in_file, text.built_in(),
+                                  draft.render().text);
+  for (const auto& [line, expression] : text.expressions())
+    whole += fmt::format("#line {} \"{}\"\n{}\n", line, expression_file, expression);
+  return std::make_unique<Outline>(whole, origin_of);
 }
 
 }  // namespace
@@ -66,7 +80,7 @@ std::string_view Unit::translate(const std::string& path, std::string_view text)
   const Origin origin = origin_of(path);
   if (origin == Origin::stand_in) return text;
   if (origin != Origin::user && skips_host_code())
-    text = left_out_.stand_in(path, text).value_or(text);
+    text = left_out_.stand_in(path, text, has_library_kernels(job_)).value_or(text);
   text = origin == Origin::toolkit ? translator_.serve_toolkit(path, below_root(path), text)
                                    : translator_.serve(path, text, origin == Origin::installed);
   std::optional<std::string> plain =
@@ -197,7 +211,8 @@ Editing Unit::editing() const {
           .keeps_statics = job_.shares(),
           .caller = caller_.get(),
           .is_written = [this](std::string_view part) {
-            return std::ranges::any_of(user_texts(),
+            return translator_.is_given(part.substr(1, part.size() - 2)) ||
+                   std::ranges::any_of(user_texts(),
                                        [&](auto text) { return contains(text, part); });
           }};
 }
@@ -257,6 +272,8 @@ std::optional<NvrtcOutput> Unit::preprocess() {
       return output;
     }
     if (outline->text().size() == 0 && !contains(captured_text(), "#line")) throw_unsupported(job_);
+    if (std::ranges::any_of(job_.instances(), [](auto& one) { return contains(one, closure_prefix); }))
+      outline = with_closures(std::move(outline), std::bind_front(&Unit::origin_of, this));
     Editing wanted = editing();
     if (skips_host_code() || caller_) {
       Purpose& purpose = wanted.purpose.emplace(Purpose{.makes_image = job_.expression().empty(),
@@ -278,7 +295,7 @@ std::string Unit::preprocessed() const {
   // With a precompiled header the compiler starts twice on the main file, and shows only the rest.
   const auto restart = text.find(text.substr(0, text.find('\n') + 1), 1);
   const bool is_rest =
-      !precompiled_.empty() && !contains(text.substr(0, 8192), "__nv_nvrtc_builtin_header.h");
+      !precompiled_.empty() && !contains(text.substr(0, 8192), built_in_file);
   return is_rest
              ? std::string(precompiled_text_).append(text.substr(std::min(restart, text.size())))
              : std::string(text);

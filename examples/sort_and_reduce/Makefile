@@ -1,0 +1,5 @@
+NVCC ?= nvcc
+ARCH ?= native
+
+sort_and_reduce: main.cu
+	$(NVCC) -O2 -arch=$(ARCH) $< -o $@

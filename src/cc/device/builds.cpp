@@ -1,0 +1,65 @@
+#include "cc/device/builds.hpp"
+
+#include "model/target.hpp"
+#include "support/elf.hpp"
+#include "support/limits.hpp"
+
+namespace cukiln::detail {
+
+Recipe unit_recipe(const UnitRecord& unit, const std::string& arch) {
+  Recipe recipe{.job = unit.job};
+  recipe.job.arch = arch;
+  return recipe;
+}
+
+std::vector<Product> build_for_targets(Pipeline& pipeline, const Recipe& recipe,
+                                       const std::vector<std::string>& targets) {
+  const auto build = [&](const std::string& arch) {
+    Recipe own = recipe;
+    own.job.arch = arch;
+    // The cubins have given the warnings about flags that PTX cannot follow.
+    if (arch != targets.front()) own.warnings.clear();
+    return pipeline.build(own);
+  };
+  const auto cubin_of = [&](const std::string& arch) {
+    return std::ranges::find(targets, replace_all(arch, "compute_", "sm_"));
+  };
+  const auto is_by_product = [&](const std::string& arch) {
+    return Target(arch).is_ptx && cubin_of(arch) != targets.end() &&
+           !recipe.job.settings.relocatable;
+  };
+  std::map<std::string, std::shared_future<Product>> pending;
+  for (const std::string& arch : targets) {
+    if (!is_by_product(arch)) pending[arch] = in_background([&] { return build(arch); });
+  }
+  std::vector<Product> products;
+  for (const std::string& arch : targets) {
+    Product product = pending.at(is_by_product(arch) ? *cubin_of(arch) : arch).get();
+    // A cubin keeps the PTX that it was made of, unless it is for a debugger.
+    if (Artifact ptx = *product.result.artifact; is_by_product(arch) && !ptx.assembly.empty()) {
+      ptx.arch = arch;
+      ptx.image = std::exchange(ptx.assembly, {}).front().ptx;
+      product.result.artifact = std::make_shared<const Artifact>(std::move(ptx));
+    } else if (is_by_product(arch)) {
+      product = build(arch);
+    }
+    products.push_back(std::move(product));
+  }
+  return products;
+}
+
+Artifact link_objects(Pipeline& pipeline, const std::vector<ImageRecord>& objects,
+                      const std::string& arch) {
+  LinkTask task;
+  for (const ImageRecord& object : objects) {
+    const std::string& file = object.units.at(0).job.main.name();
+    const auto build = std::ranges::find(object.builds, arch, &Artifact::arch);
+    if (build == object.builds.end())
+      throw CompileError(fmt::format("{} was not compiled for {}", file, arch));
+    task.objects.push_back({file, *build});
+  }
+  return *pipeline.link(unit_recipe(objects.at(0).units.at(0), arch), std::move(task))
+              .result.artifact;
+}
+
+}  // namespace cukiln::detail

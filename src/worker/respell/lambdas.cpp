@@ -1,0 +1,269 @@
+#include "worker/respell/lambdas.hpp"
+
+#include "support/archive.hpp"
+#include "support/text.hpp"
+#include "worker/source/locals.hpp"
+
+#include <set>
+
+namespace cukiln::detail {
+namespace {
+
+using Names = std::set<std::string_view>;
+
+/// The parts of one closure's template, and of the expression that makes its object.
+struct ClosureParts {
+  std::vector<std::string> parameters;
+  std::vector<std::string> arguments;
+  std::vector<std::string> values;
+  std::string members;
+  /// The local declarations that its body repeats.
+  std::string repeated;
+
+  void capture(std::string_view name, const std::string& value) {
+    const std::size_t number = values.size();
+    parameters.insert(parameters.begin(), fmt::format("class __cukiln_type{}", number));
+    arguments.insert(arguments.begin(), fmt::format("decltype(::__cukiln::__copied({}))", value));
+    members += fmt::format("__cukiln_type{} {}; ", number, name);
+    values.push_back(value);
+  }
+};
+
+class LambdaLifter {
+public:
+  LambdaLifter(const Outline& outline, const Declaration& function, std::size_t begin, Draft& draft)
+      : outline_(outline), text_(outline.text()), function_(function), begin_(begin), draft_(draft) {}
+
+  /// Gives the token after the lambda.
+  std::size_t run(std::map<std::string, int>& namesakes) {
+    const std::size_t after_marks = outline_.grammar().past_attributes(text_.after(begin_), traits_);
+    parameters_ = text_[after_marks] == "(" ? after_marks : none;
+    body_ = outline_.grammar().until(after_marks, "{");
+    const std::size_t end = text_.after(body_);
+    if (text_[body_] != "{") return end;
+    add_names(after_marks, end, used_);
+    for (const Declaration& one : own_parameters()) used_.erase(text_[one.name()].text);
+    read_captures();
+    take_locals();
+    refuse_members();
+
+    const std::string key = encode(outline_.full_name(function_, function_.name()), captured_);
+    const std::string name =
+        fmt::format("{}{}", closure_prefix, hash_of(key, namesakes[key]++).hex().substr(0, 12));
+    const Declaration* outermost = &function_;
+    while (outermost->parent != none && outline_[outermost->parent].kind != Kind::space)
+      outermost = &outline_[outermost->parent];
+    parts_.parameters.insert(parts_.parameters.begin(), "class");
+    parts_.arguments.insert(parts_.arguments.begin(), "void");
+    const std::string call = call_operator(after_marks, end);
+    draft_.insert_before(
+        outermost->begin,
+        fmt::format("extern \"C++\" {{ namespace {{ template <{}> struct {} {{ {}{} }}; }} }}{}",
+                    join(parts_.parameters, ", "), name, parts_.members, call,
+                    place(outermost->begin)));
+    draft_.drop(begin_, end);
+    draft_.replace(begin_, fmt::format("({}<{}>{{{}}})", name, join(parts_.arguments, ", "),
+                                       join(parts_.values, ", ")));
+    if (!refusal_.empty()) draft_.refuse(begin_, refusal_);
+    return end;
+  }
+
+private:
+  [[nodiscard]] std::vector<Declaration> own_parameters() const {
+    return parameters_ == none ? std::vector<Declaration>() : outline_.parameters(parameters_);
+  }
+
+  [[nodiscard]] std::string place(std::size_t at) const {
+    return fmt::format("\n#line {} {}\n", text_.line_of(at).number, text_.line_of(at).file->quoted);
+  }
+
+  /// With its lines and pragmas.
+  [[nodiscard]] std::string moved(std::size_t begin, std::size_t end) const {
+    std::string text;
+    auto pragma = std::ranges::upper_bound(text_.pragmas(), begin, {}, &Preprocessed::Pragma::before);
+    for (std::size_t at = begin; at < end; ++at) {
+      bool starts_line = at == begin || text_.line_of(at).begin == at;
+      for (; pragma != text_.pragmas().end() && pragma->before == at; ++pragma, starts_line = true)
+        text += "\n#pragma " + pragma->words;
+      text.append(starts_line ? place(at) : "").append(text_[at].text);
+      if (!text_.run().is_joined(at) || at + 1 == end) text += ' ';
+    }
+    return text;
+  }
+
+  /// Those that are looked up where they stand.
+  void add_names(std::size_t begin, std::size_t end, Names& names) const {
+    for (std::size_t at = begin; at < end; ++at) {
+      const bool is_member = (text_[at - 1] == "." && text_[at - 2] != ".") ||
+                             text_[at - 1] == "::" ||
+                             (text_.spells(at - 2, "->") && (at < begin_ || at > body_));
+      if (text_.is_name(at) && !is_member) names.insert(text_[at].text);
+    }
+  }
+
+  void read_captures() {
+    for (std::size_t at = begin_ + 1; at + 1 < text_.after(begin_);) {
+      const std::size_t end = outline_.grammar().until(at, ",");
+      if (text_[at] == "&") refusal_ = "a lambda for the device cannot capture by reference";
+      if (text_.is_name(at) && text_[at + 1] == "=") {
+        parts_.capture(text_[at].text, text_.run(at + 2, end).spelling());
+        used_.erase(*captured_.insert(text_[at].text).first);
+      }
+      at = end + 1;
+    }
+    if (used_.contains("this")) refusal_ = member_refusal("this");
+  }
+
+  static std::string member_refusal(std::string_view name) {
+    return fmt::format(
+        "a lambda for the device cannot use {} here, which belongs to the class or namespace "
+        "around it: copy what it needs to a local variable or alias first",
+        name);
+  }
+
+  /// Whether its value is known when it is compiled, as far as can be told without types.
+  [[nodiscard]] bool is_constant(const std::vector<Local>& locals, std::size_t index) const {
+    const Declaration& one = locals[index].declaration;
+    if (locals[index].is_template_parameter || one.kind != Kind::variable || one.has(trait::constant))
+      return true;
+    if (!one.has(trait::is_const) || one.declarators.size() != 1 || text_[one.end - 1] != ";" ||
+        one.declarators[0].is_indirect || text_[one.declarators[0].value] != "=")
+      return false;
+    for (std::size_t at = one.declarators[0].value; at < one.end; ++at) {
+      if (!text_.is_name(at)) continue;
+      std::size_t other = index;
+      while (other-- > 0 && text_[locals[other].name] != text_[at].text) {
+      }
+      if (other == none || !is_constant(locals, other)) return false;
+    }
+    return true;
+  }
+
+  /// From the innermost, which hides the others of its name and may use those before it.
+  void take_locals() {
+    const std::vector<Local> locals = locals_at(outline_, function_, begin_);
+    std::vector<std::string> parameters;
+    std::vector<std::string> arguments;
+    std::size_t last_repeated = none;
+    for (std::size_t index = locals.size(); index-- > 0;) {
+      const auto& [one, at, is_template_parameter] = locals[index];
+      const std::string name(text_[at].text);
+      if (at != none && used_.erase(name) == 0) continue;
+      if (is_template_parameter) {
+        const Declarator& only = one.declarators.front();
+        add_names(one.begin, at, used_);
+        parameters.push_back(text_.run(one.begin, only.type_end()).spelling());
+        arguments.push_back(text_[at - 1] == "." ? name + "..." : name);
+      } else if (one.has(trait::is_typedef) && !one.defines_type()) {
+        parameters.push_back("class " + name);
+        arguments.push_back(name);
+      } else if (one.defines_type() && at == one.tag) {
+        refusal_ = fmt::format("a lambda for the device cannot use the local type {}", name);
+      } else if (is_constant(locals, index)) {
+        if (std::exchange(last_repeated, one.begin) == one.begin) continue;
+        parts_.repeated.insert(0, moved(one.begin, one.end));
+        add_names(one.begin, one.end, used_);
+        used_.erase(name);
+      } else if (one.has(trait::is_static | trait::is_extern)) {
+        refusal_ = fmt::format("{} is a host variable, which device code cannot use", name);
+      } else {
+        parts_.capture(*captured_.insert(text_[at].text).first, name);
+      }
+    }
+    parts_.parameters.insert(parts_.parameters.end(), parameters.rbegin(), parameters.rend());
+    parts_.arguments.insert(parts_.arguments.end(), arguments.rbegin(), arguments.rend());
+  }
+
+  /// The template stands outside the function's class, where such a name would mean another thing.
+  void refuse_members() {
+    Names scopes{text_[function_.owner].text};
+    for (const Declaration* one = &function_; outline_.is_member(*one);) {
+      one = &outline_[one->parent];
+      scopes.insert(text_[one->tag].text);
+    }
+    scopes.erase("");
+    // From the last, so that a class comes before its bases.
+    for (auto one = outline_.all().rbegin(); one != outline_.all().rend() && !scopes.empty(); ++one) {
+      const bool is_scope = one->kind == Kind::record || one->kind == Kind::space;
+      if (!is_scope || one->name() == none || !scopes.contains(text_[one->name()].text)) continue;
+      add_names(one->bases, one->body, scopes);
+      for (std::size_t index = outline_.index_of(*one) + 1; index < one->next; ++index) {
+        const Declaration& member = outline_[index];
+        if (member.has(trait::local | trait::untyped)) continue;
+        for (const Declarator& declarator : member.declarators) {
+          const std::string_view name = text_[declarator.name].text;
+          if (used_.contains(name) && !is_declared_within(name)) refusal_ = member_refusal(name);
+        }
+        if (member.defines_type() && used_.contains(text_[member.tag].text))
+          refusal_ = member_refusal(text_[member.tag].text);
+      }
+    }
+  }
+
+  /// Whether the lambda's first use of it is a declaration, as in `int n =`.
+  [[nodiscard]] bool is_declared_within(std::string_view name) const {
+    std::size_t at = body_;
+    while (at < text_.after(body_) && text_[at] != name) ++at;
+    return text_.is_name(at - 1) && !is_among(text_[at - 1].text, "return else do case");
+  }
+
+  [[nodiscard]] std::string call_operator(std::size_t after_marks, std::size_t end) const {
+    std::vector<std::string> types;
+    std::vector<std::string> parameters;
+    for (const Declaration& one : own_parameters()) {
+      std::size_t at = one.begin;
+      while (at < one.end && text_[at] != "auto") ++at;
+      parameters.push_back(moved(one.begin, at));
+      if (at == one.end) continue;
+      const bool is_pack = !one.declarators.empty() && one.declarators[0].is_pack;
+      parameters.back() += fmt::format("__cukiln_auto{}{}", types.size(), moved(at + 1, one.end));
+      types.push_back(fmt::format("class{} __cukiln_auto{}", is_pack ? "..." : "", types.size()));
+    }
+    std::size_t rest = parameters_ == none ? after_marks : text_.after(parameters_);
+    const bool is_mutable = text_[rest] == "mutable";
+    while (is_among(text_[rest].text, "mutable constexpr")) ++rest;
+    const bool has_result = contains(text_.run(rest, body_).spelling(), "->");
+    const int kind = (traits_ & trait::host) != 0 ? 1 : has_result ? 3 : 2;
+    return fmt::format(
+        "static constexpr int __cukiln_kind() {{ return {}; }} {} {}__device__ auto operator()({}) "
+        "{} {} {{ {} {} }}",
+        kind, types.empty() ? "" : fmt::format("template <{}>", join(types, ", ")),
+        kind == 1 ? "__host__ " : "", join(parameters, ", "), is_mutable ? "" : "const",
+        moved(rest, body_), parts_.repeated, moved(body_, end));
+  }
+
+  const Outline& outline_;
+  const Preprocessed& text_;
+  const Declaration& function_;
+  const std::size_t begin_;
+  Draft& draft_;
+  unsigned traits_ = 0;
+  std::size_t parameters_ = none;
+  std::size_t body_ = none;
+  /// The names in it that are not yet known to be its own or the function's.
+  Names used_;
+  Names captured_;
+  ClosureParts parts_;
+  std::string refusal_;
+};
+
+}  // namespace
+
+bool lift_lambdas(const Outline& outline, Draft& draft) {
+  const Preprocessed& text = outline.text();
+  std::map<std::string, int> namesakes;
+  for (const Declaration& one : outline.all()) {
+    if (one.kind != Kind::function || one.body == none || !text.is_for_nvcc(one.body) ||
+        one.has(trait::device | trait::global | trait::local))
+      continue;
+    for (std::size_t at = one.body; at < one.end;) {
+      unsigned traits = 0;
+      if (text[at] == "[") std::ignore = outline.grammar().past_attributes(text.after(at), traits);
+      const bool is_lambda = (traits & trait::device) != 0 && text[at + 1] != "[";
+      at = is_lambda ? LambdaLifter(outline, one, at, draft).run(namesakes) : at + 1;
+    }
+  }
+  return !namesakes.empty();
+}
+
+}  // namespace cukiln::detail

@@ -1,0 +1,72 @@
+#include "harness/programs.hpp"
+
+using test::Programs;
+
+namespace {
+
+constexpr const char* one_launch = R"(#include <cstdio>
+#ifdef __CUDA_ARCH__
+#include "device only.h"
+#endif
+__global__ void k(int n) { static_assert(SIZE == 3 && NOTE[1] == ',', ""); }
+int main() { k<<<SIZE, 1>>>(7); std::puts(NOTE); }
+)";
+
+}  // namespace
+
+TEST_CASE_FIXTURE(Programs, "an object links with g++, and flags come from every place") {
+  write("k é.cu", "\xEF\xBB\xBF" + std::string(one_launch));
+  write("my inc/device only.h", "");
+  write("flags", "-I\"my inc\"\r\n-DNOTE='\"a,$b\"'\r\n");
+  must("NVCC_APPEND_FLAGS='-Xcompiler -DSIZE=3' NVCC_PREPEND_FLAGS=-arch=compute_90 "
+       "cukiln-cc --options-file flags -MD -MP -c 'k é.cu' -o k.o");
+  must(CXX " k.o -L'" BINARY_DIR "/tests/fake' -lfake_runtime -Wl,-rpath,'" BINARY_DIR "/tests/fake'");
+  CHECK(trace() == "launch k <<<3 1 1, 1 1 1, 0, 0>>> 00000007\na,$b\n");
+  // The rule has the header that only the device reads.
+  write("Makefile", "k.o:\n\t@echo again\n-include k.d\n");
+  CHECK(!test::has(must("make k.o"), "again"));
+  CHECK(test::has(must("touch -d tomorrow 'my inc/device only.h' && make k.o"), "again"));
+}
+
+TEST_CASE_FIXTURE(Programs, "a flag is refused by its name") {
+  write("k.cu", "");
+  refused("k.cu -fopenmp", {"-fopenmp is unknown", "-Xcompiler"});
+  refused("k.cu --dryrun", {"--dryrun cannot be honoured"});
+  refused("k.cu -r", {"-r cannot be honoured"});
+  refused("k.cu -o", {"-o needs a value"});
+  refused("lost.cu", {"lost.cu does not exist"});
+  refused("-c k.cu k.cu -o k.o", {"several"});
+  refused("-ptx k.cu -gencode arch=compute_80,code=sm_80 -arch=sm_90", {"one target"});
+}
+
+TEST_CASE_FIXTURE(Programs, "flags for g++ set their macros for the device too") {
+  write("k.cu", "#ifndef _OPENMP\n#error\n#endif\n__global__ void marked() {}");
+  must("cukiln-cc -ptx -arch=sm_80 -Xcompiler -fopenmp k.cu");
+  test::check_has(test::read(*this / "k.ptx"), {".target sm_80", ".entry _Z6markedv"});
+}
+
+TEST_CASE_FIXTURE(Programs, "separate compilation, through an archive and a device link") {
+  const std::string folder = test::programs_folder;
+  must("cukiln-cc -dc -gencode arch=compute_90,code=sm_90 " + folder + "linked_main.cu " + folder +
+       "linked_part.cu && cukiln-cc -lib linked_part.o -o libpart.a");
+  must(std::string("cukiln-cc linked_main.o -L. -lpart") + test::with_fake_runtime);
+  CHECK(trace() == test::expected_trace("linked"));
+  must(std::string("cukiln-cc -dlink linked_main.o libpart.a -o joined.o && "
+                   "cukiln-cc linked_main.o joined.o libpart.a -o b.out") +
+       test::with_fake_runtime);
+  CHECK(trace("./b.out") == test::expected_trace("linked"));
+  refused("-dlink linked_main.o", {"weigh(int) is used but not defined"});
+}
+
+TEST_CASE_FIXTURE(Programs, "it is a CUDA compiler to CMake") {
+  write("CMakeLists.txt", R"(cmake_minimum_required(VERSION 3.22)
+project(p CUDA)
+add_library(part SHARED part.cu)
+add_executable(main main.cu)
+target_link_libraries(main part)
+)");
+  write("part.cu", "__global__ void k() {}\nvoid part() { k<<<1, 1>>>(); }");
+  write("main.cu", "void part();\nint main() { part(); }");
+  must("cmake -S . -B out -DCMAKE_CUDA_COMPILER=cukiln-cc && cmake --build out");
+  CHECK(test::has(test::read(*this / "out/libpart.so"), ".entry _Z1kv"));
+}

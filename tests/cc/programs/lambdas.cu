@@ -1,0 +1,51 @@
+// Needs --extended-lambda.
+#include "check.cuh"
+
+template <class Body>
+__global__ void each(Body body) {
+  body(int(threadIdx.x));
+}
+
+template <class Body>
+void for_each(int count, Body body) {
+  each<<<1, count>>>(body);
+}
+
+__device__ int step = 1;
+
+template <class T, int Scale>
+void scaled(int* total, T x) {
+  using Wide = long long;
+  constexpr int twice = 2 * Scale;
+  for_each(1, [=] __device__(int) {
+    T copies[twice] = {x};
+    atomicAdd(total, int(Wide(copies[0]) * Scale));
+  });
+}
+
+struct Solver {
+  void run() const {
+    int* const sum = total;
+    for_each(2, [sum, n = count + 1] __device__(int i) { atomicAdd(sum, n + i); });
+  }
+  int* total;
+  int count;
+};
+
+int main(int argc, char**) {
+  int* total = new_total();
+  const int fixed = 3;
+  for_each(4, [=] __device__(int i) { atomicAdd(total, i * fixed + step); });
+  for (int step = 5; step < 7; ++step) {
+    if (const int more = argc; more > 9) {
+    } else {
+      for_each(1, [=] __device__(auto i) mutable { atomicAdd(total, step += more + i); });
+    }
+  }
+  const auto both = [argc] __host__ __device__(int x) -> int { return x + argc; };
+  for_each(1, [=] __device__(int) { atomicAdd(total, both(1)); });
+  scaled<float, 2>(total, 1.5f);
+  Solver{total, 1}.run();
+  std::printf("%d %d\n", both(2), int(__nv_is_extended_host_device_lambda_closure_type(decltype(both))));
+  return verdict(total, 44);
+}
