@@ -41,13 +41,15 @@ TEST_CASE_FIXTURE(Programs, "a flag is refused by its name") {
 
 TEST_CASE_FIXTURE(Programs, "flags for g++ set their macros for the device too") {
   write("k.cu", "#ifndef _OPENMP\n#error\n#endif\n__global__ void marked() {}");
-  must("cukiln-cc -ptx -arch=sm_80 -Xcompiler -fopenmp k.cu");
+  // The toolkit is still known under another name.
+  must("ln -s \"$(dirname \"$(cukiln-cc -M k.cu -Xcompiler -fopenmp | grep -om1 '[^ ]*/cuda_runtime.h')\")\" cuda");
+  must("cukiln-cc -ptx -arch=sm_80 -Xcompiler -fopenmp -isystem cuda k.cu");
   test::check_has(test::read(*this / "k.ptx"), {".target sm_80", ".entry _Z6markedv"});
 }
 
 TEST_CASE_FIXTURE(Programs, "separate compilation, through an archive and a device link") {
   const std::string folder = test::programs_folder;
-  must("cukiln-cc -dc -gencode arch=compute_90,code=sm_90 " + folder + "linked_main.cu " + folder +
+  must("cukiln-cc -dc -arch=sm_90 " + folder + "linked_main.cu " + folder +
        "linked_part.cu && cukiln-cc -lib linked_part.o -o libpart.a");
   must(std::string("cukiln-cc linked_main.o -L. -lpart") + test::with_fake_runtime);
   CHECK(trace() == test::expected_trace("linked"));

@@ -8,7 +8,10 @@ using test::Programs;
 
 TEST_CASE_FIXTURE(Programs, "a fatbin has the bytes that the toolkit's tool gives it") {
   const std::string nvcc = test::toolkit_nvcc();
-  if (nvcc.empty()) return MESSAGE("skipped: it needs nvcc");
+  if (nvcc.empty()) {
+    MESSAGE("skipped: it needs nvcc");
+    return;
+  }
   write("k.cu", "__global__ void k(int* x) { *x = 1; }");
   const std::string targets = must("cukiln-cc --list-gpu-code") + "sm_90a\nsm_100a\nsm_100f\n";
   for (const std::string_view target : cukiln::detail::split(targets, '\n')) {

@@ -135,8 +135,6 @@ Command Session::cuda_preprocessor() const {
   for (const std::string& target : targets) numbers.insert(10 * Target(target).number);
   Command command = host_compiler(true) + request.cuda_macros;
   command.insert(command.begin() + 1, {"-include", own_folder + "/prelude.h"});
-  // The toolkit's files are known by the folder that they were found in.
-  command.emplace_back("-fno-canonical-system-headers");
   for (const char* kind : {"__CUDACC_VER", "__CUDA_API_VER"}) {
     command += {fmt::format("-D{}_MAJOR__={}", kind, version_[0]),
                 fmt::format("-D{}_MINOR__={}", kind, version_[1])};

@@ -19,7 +19,7 @@ std::string fatbin_entry(const Artifact& build) {
                                             : target.suffix == 'f' ? 1U << 21
                                                                    : 0U);
   std::array<std::uint16_t, 2> version{};
-  // What follows the head: for PTX its options, and for newer cubins what they can run on.
+  // After the head may come an empty string of options, and what a newer cubin can run on.
   std::optional<std::string> more;
   if (target.is_ptx) {
     const std::string_view image = build.image;
@@ -35,7 +35,7 @@ std::string fatbin_entry(const Artifact& build) {
     if (more) flags |= 1U << 24;
   }
   const std::string tail =
-      more ? padded(encode(head_size + 8, static_cast<std::uint32_t>(more->size())) + *more + '\0')
+      more ? padded(encode(head_size + 8, static_cast<std::uint32_t>(more->size())) + '\0' + *more)
            : "";
   const std::string image = padded(target.is_ptx ? build.image + '\0' : build.image);
   const std::uint16_t kind = target.is_ptx ? 1 : 2;

@@ -23,9 +23,18 @@ void throw_refusals(const Preprocessed& text, const Rendering& rendering) {
 
 std::unique_ptr<Outline> read_host_text(std::string_view output,
                                         const std::vector<std::string>& toolkit_dirs) {
+  // Builds often name the toolkit's folder themselves, by way of some link.
+  const auto real = [](std::string_view path) {
+    std::error_code ignored;
+    return std::filesystem::canonical(path, ignored).native();
+  };
+  std::vector<std::string> folders(toolkit_dirs.size());
+  std::ranges::transform(toolkit_dirs, folders.begin(), real);
   const auto origin_of = [&](std::string_view path) {
-    const auto holds = [&](const std::string& folder) { return lies_under(path, folder); };
-    return std::ranges::any_of(toolkit_dirs, holds) ? Origin::toolkit : Origin::user;
+    const auto holds = [file = real(path)](const std::string& folder) {
+      return !folder.empty() && lies_under(file, folder);
+    };
+    return std::ranges::any_of(folders, holds) ? Origin::toolkit : Origin::user;
   };
   const std::optional<std::string> plain = without_long_raw_strings(output, "\"\n\"");
   auto outline = std::make_unique<Outline>(plain ? *plain : output, origin_of);
@@ -222,7 +231,7 @@ std::vector<HostHalf::Line> HostHalf::lines_that_count() const {
   }
   std::vector<Line> lines;
   for (auto line = text_.lines().begin(); line != text_.lines().end(); ++line) {
-    if (line->file->is_system && text_.origin_of(line->begin) == Origin::toolkit) continue;
+    if (text_.origin_of(line->begin) == Origin::toolkit) continue;
     std::string words;
     const std::size_t end = line + 1 == text_.lines().end() ? text_.size() : line[1].begin;
     for (std::size_t at = line->begin; at < end; ++at) {

@@ -19,7 +19,12 @@ void Outline::read_block(std::size_t at, std::size_t end, std::size_t parent, in
     } else {
       // Its own parameters must be known as values before the rest of a template is read.
       for (std::size_t i = at; text_[i] == "template" && text_[i + 1] == "<" && i < end;) {
-        for (const Declaration& parameter : parameters(i + 1)) note_names(parameter);
+        for (std::size_t next = i + 1; next == i + 1 || text_[next] == ",";) {
+          const Declaration parameter =
+              read_declaration(text_, grammar_, next + 1, Setting::template_parameter);
+          note_names(parameter);
+          next = parameter.end;
+        }
         i = grammar_.past_arguments(i + 1);
       }
       Declaration one = read_declaration(text_, grammar_, at);

@@ -84,7 +84,7 @@ const Preprocessed::File& Preprocessed::file_named(std::string_view quoted,
   const std::string_view name = quoted.substr(0, quoted.rfind('"') + 1);
   const bool is_system = contains(quoted.substr(name.size()), "3");
   const std::string path = unquoted(name);
-  const File file{path, std::string(name) + (is_system ? " 3" : ""), origin_of(path), is_system};
+  const File file{path, std::string(name) + (is_system ? " 3" : ""), origin_of(path)};
   return files_.emplace(quoted, file).first->second;
 }
 

@@ -21,11 +21,9 @@ class Preprocessed {
 public:
   struct File {
     std::string path;
-    /// As a #line directive spells it.
+    /// As a #line directive spells it, and with g++'s flag if it is a system header.
     std::string quoted;
     Origin origin;
-    /// g++ says so, and then `quoted` ends in its flag for that.
-    bool is_system = false;
   };
   struct Line {
     /// Its first token.
