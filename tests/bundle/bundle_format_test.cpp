@@ -2,6 +2,7 @@
 #include "fake_driver/fake_driver.hpp"
 #include "harness/support.hpp"
 #include "support/sections.hpp"
+#include "tune/results/record.hpp"
 #include "types.hpp"
 
 using namespace cukiln;
@@ -88,6 +89,16 @@ TEST_CASE_FIXTURE(
   }
   CHECK(members == "gain0n4");
   CHECK(defaults == std::vector{std::string("\7\0\0\0", 4)});
+}
+
+TEST_CASE("a stored bundle keeps its host, its definitions, and the checks of its winner") {
+  const detail::Bundle bundle = detail::read_bundle(test::read(golden / "checked.bundle"), "");
+  CHECK(bundle.host == "x86_64");
+  test::check_has(bundle.files.at(0).builds.at(0).artifact.definitions.at("Mode").text, {"enum"});
+  const auto record = detail::tuning::read_payload(bundle.tunings.at("k.cu")).at(0);
+  CHECK(record.programs.size() == 1);
+  CHECK(!record.alignments.empty());
+  CHECK(record.ranked().size() == 3);
 }
 
 TEST_CASE("version 2 keeps all that version 1 has") {

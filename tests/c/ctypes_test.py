@@ -21,6 +21,7 @@ assert fake.cuStreamCreate(c.byref(stream), 0) == 0
 class Tensor:
     def __init__(self, count: int, dtype: str, device: str) -> None:
         self.dtype = dtype
+        self.is_cuda = device == "cuda"
         self.layout = struct.Struct(
             f"{count}{'e' if dtype == 'torch.float16' else 'f'}"
         )
@@ -77,5 +78,10 @@ assert (
     b"argument 1 (x) is float*, but the kernel takes __half*"
     in names["lib"].cukiln_last_error()
 )
+try:
+    names["scale"](Tensor(4, "torch.float16", "cpu"), 2)
+    raise AssertionError("a tensor of the host was taken")
+except ValueError:
+    pass
 # tests/launch/c_interface_test.cpp holds the header to the same sizes.
 assert (c.sizeof(names["Arg"]), c.sizeof(names["Config"])) == (32, 104)

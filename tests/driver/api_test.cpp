@@ -126,3 +126,12 @@ TEST_CASE("an event orders one stream after another") {
   CHECK(event.since(start).count() == doctest::Approx(0.001));
   CHECK(event.done());
 }
+
+TEST_CASE("an error that ends the use of the GPU says so, and blames no kernel") {
+  const cukiln::Stream stream;
+  for (const CUresult error : {CUDA_ERROR_MPS_CLIENT_TERMINATED, CUDA_ERROR_EXTERNAL_DEVICE}) {
+    fake::reset().fault = error;
+    CHECK_ERROR(DriverError, stream.synchronize(), "no kernel is at fault", "start it again");
+  }
+  fake::reset();
+}

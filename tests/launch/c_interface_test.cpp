@@ -64,8 +64,12 @@ TEST_CASE_FIXTURE(FromC, "C may spell a type in any of the usual ways, and no ot
       {"double*", {"double *", "double* restrict"}},
       {"const n::Pair<unsigned, const short>",
        {"n::Pair<uint32_t,short const> const", "const struct ::n::Pair< unsigned, const short >"}},
+      {"float2", {"cuComplex", "complex64"}},
+      {"double2", {"complex128"}},
+      {"__nv_fp8_e4m3", {"float8_e4m3fn"}},
+      {"__nv_fp8_e5m2", {"float8_e5m2"}},
   };
-  std::string text = "#include <cuda_fp16.h>\nnamespace n { template <class...> struct Pair; }\n";
+  std::string text = "#include <cuda_fp8.h>\nnamespace n { template <class...> struct Pair; }\n";
   for (std::size_t i = 0; i < spellings.size(); ++i)
     text += "__global__ void k" + std::to_string(i) + "(" + spellings[i].first + "* p) {}\n";
   load(text);

@@ -17,6 +17,16 @@ TEST_CASE_FIXTURE(test::Project, "a texture object and a TMA descriptor reach th
   fake::reset();
 }
 
+TEST_CASE_FIXTURE(test::Project, "a TMA descriptor passes with the alignment of either release") {
+  for (const int alignment : {64, 128}) {
+    const auto module = load(fmt::format(
+        "struct alignas({}) CUtensorMap_st {{ unsigned long opaque[16]; }};\n"
+        "__global__ void k(const __grid_constant__ CUtensorMap_st) {{}}",
+        alignment));
+    CHECK_NOTHROW(module.kernel("k").launch({}, CUtensorMap{}));
+  }
+}
+
 TEST_CASE("the page on descriptors shows only code that the GPU test runs") {
   using cukiln::detail::replace_all;
   const auto squeezed = [](std::string_view text) {
