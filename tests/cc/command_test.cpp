@@ -57,6 +57,7 @@ TEST_CASE_FIXTURE(Programs, "separate compilation, through an archive and a devi
                    "cukiln-cc linked_main.o joined.o libpart.a -o b.out") +
        test::with_fake_runtime);
   CHECK(trace("./b.out") == test::expected_trace("linked"));
+  must("ar rcT thin.a linked_part.o && cukiln-cc -dlink linked_main.o thin.a");
   refused("-dlink linked_main.o", {"weigh(int) is used but not defined"});
 }
 

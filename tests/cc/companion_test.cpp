@@ -5,6 +5,7 @@
 namespace {
 
 constexpr const char* watched_main = R"(#include "k.cuh"
+#include "room.h"
 #include <unistd.h>
 #include <cstdio>
 int main() {
@@ -35,7 +36,9 @@ using test::Programs;
 TEST_CASE_FIXTURE(Programs, "a saved kernel reaches the program, unless the host would have to follow") {
   write("main.cu", watched_main);
   write("k.cuh", watched_header(1));
-  must(std::string("cukiln-cc -arch=compute_90 main.cu") + test::with_fake_runtime);
+  write("other.cu", "#include \"room.h\"\nchar memory[ROOM];");
+  write("room.h", "#define ROOM 1\n");
+  must(std::string("cukiln-cc -arch=compute_90 main.cu other.cu") + test::with_fake_runtime);
   auto running = std::async(std::launch::async, [&] {
     return trace("CUKILN_WATCH=1 timeout 300 ./a.out >launches 2>messages");
   });
@@ -51,7 +54,11 @@ TEST_CASE_FIXTURE(Programs, "a saved kernel reaches the program, unless the host
   CHECK(comes("messages", "would have to follow the edit at k.cuh(6)"));
   write("k.cuh", watched_header(5) + "__global__ void broken() { lost(); }");
   CHECK(comes("messages", "\"lost\" is undefined"));
+  write("room.h", "#define ROOM 2\n");
+  write("k.cuh", watched_header(5));
+  CHECK(comes("messages", "would have to follow the edit at other.cu(2)"));
   write("k.cuh", watched_header(6));
+  write("room.h", "#define ROOM 1\n");
   CHECK(comes("launches", " mark 6\n"));
   write("stop", "");
   running.wait();

@@ -5,7 +5,7 @@ using test::Programs;
 // tests/oracle/programs_test.cpp holds these traces to nvcc.
 TEST_CASE_FIXTURE(Programs, "each launch reaches its kernel with its arguments") {
   const std::string source = test::programs_folder + std::string("launches.cu");
-  CHECK(built_and_traced(source + " -O2 -Xcompiler -fPIC,-Wall,-Werror") ==
+  CHECK(built_and_traced(source + " -O3 -Xcompiler -fno-inline,-fPIC,-Wall,-Werror") ==
         test::expected_trace("launches"));
 }
 
@@ -20,9 +20,8 @@ TEST_CASE_FIXTURE(Programs, "the runtime knows each variable, with no sources an
 TEST_CASE_FIXTURE(Programs, "a lambda carries what it captures, and nothing that it only hides") {
   const std::string lines =
       built_and_traced(test::programs_folder + std::string("lambdas.cu --extended-lambda"));
-  test::check_has(lines, {"int*> > <<<1 1 1, 4 1 1, 0, 0>>> 0000001000000000\n",
-                          " 00000010000000000000000500000001\n", " 00000010000000000000000600000001\n",
-                          "float, 2, long long> > <<<", "\n3 1\nerror 0\n"});
+  test::check_has(lines, {" 00000010000000000000000500000001\n", " 00000010000000000000000600000001\n",
+                          "float, 2> > <<<", "000000030000000200000001\n", "\n3 1\nerror 0\n"});
 }
 
 TEST_CASE_FIXTURE(Programs, "two sources each have their own variables and instances") {

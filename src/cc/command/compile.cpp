@@ -116,6 +116,9 @@ HostCheck host_check(const Session& session, const std::string& input) {
                               "-D__TIMESTAMP__=\"\"", input},
                   session.toolchain.include_dirs};
   const HostHalf host(run_program(check.command).output, check.toolkit_dirs, false);
+  for (const std::string& path : host.paths()) {
+    if (const auto file = read_file(path)) check.files[absolute_path(path)] = hash_bytes(file->bytes);
+  }
   for (const HostHalf::Line& line : host.lines_that_count()) check.lines.push_back(line.hash);
   return check;
 }
@@ -143,9 +146,11 @@ std::vector<std::string> wanted_targets(const Session& session) {
 void compile_cuda(Session& session, const std::string& input, const std::string& output) {
   const Request& request = session.request;
   const std::string stem = session.stem_for(input);
+  const bool is_object = request.goal < Request::Goal::ptx;
   const HostHalf host(session.run(session.cuda_preprocessor() + Command{"-E", input} +
                                   dependency_flags(request, output)),
                       session.toolchain.include_dirs, request.is_relocatable);
+  auto check = in_background([&] { return is_object ? host_check(session, input) : HostCheck(); });
   // The first line names the source for debuggers.
   replace_file(stem + ".host.ii", {"# 0 " + assembly_string(input), host.source()}, 0644);
   Command compiler = Command{request.compiler} + request.host;
@@ -162,13 +167,10 @@ void compile_cuda(Session& session, const std::string& input, const std::string&
        .instances = request.is_relocatable || !request.own_instances.value_or(is_recent),
        .across_libraries = !request.hides_kernels.value_or(is_recent)});
 
-  ImageRecord record{.is_relocatable = request.is_relocatable};
+  ImageRecord record;
   UnitRecord& unit = record.units.emplace_back();
-  unit.id = hash_of(absolute_path(input), made.text).hex();
   unit.inspects_kernels = made.inspects_kernels;
-  const bool is_object = request.goal < Request::Goal::ptx;
   if (host.has_device_code() || !made.symbols.empty() || !is_object) {
-    auto check = in_background([&] { return is_object ? host_check(session, input) : HostCheck(); });
     const Recipe recipe = device_recipe(session, input, made.symbols);
     const std::vector<Product> products =
         build_for_targets(session.pipeline, recipe, wanted_targets(session));
@@ -177,14 +179,15 @@ void compile_cuda(Session& session, const std::string& input, const std::string&
     for (Artifact& build : record.builds) build.log.clear();
     add_device_dependencies(session, products, output);
     unit.job = recipe.job;
-    unit.host = check.get();
   }
+  unit.host = check.get();
+  unit.id = hash_of(absolute_path(input), made.text, unit.job).hex();
+  record.is_relocatable = request.is_relocatable && !record.builds.empty();
   if (!is_object) return write_device_code(request, record.builds, output);
 
   std::string tables =
       unit_table(unit.id, made.symbols, record.builds, session.own_folder + "/libcukiln_cc.so");
-  if (!record.builds.empty())
-    tables += record.is_relocatable ? relocatable_record(record, stem) : image_table(record, stem);
+  tables += record.is_relocatable ? relocatable_record(record, stem) : image_table(record, stem);
   replace_file(stem + ".s",
                {made.text, tables, fmt::format(".set __cukiln_unit, __cukiln_unit_{}\n", unit.id)},
                0644);

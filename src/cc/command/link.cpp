@@ -20,11 +20,13 @@ Command named_archives(const Command& flags) {
   return paths;
 }
 
-std::vector<ImageRecord> unlinked_objects(const Command& paths) {
+std::vector<ImageRecord> unlinked_objects(const Session& session, const Command& paths) {
   std::vector<ImageRecord> all;
   std::set<std::string> linked;
   for (const std::string& path : paths) {
-    const auto file = path.ends_with(".so") ? std::nullopt : read_file(path, max_blob_bytes);
+    auto file = path.ends_with(".so") ? std::nullopt : read_file(path, max_blob_bytes);
+    if (file && file->bytes.starts_with("!<thin>"))
+      file->bytes = session.run({session.request.archiver, "p", path});
     // An object that needs no link may be from any release.
     if (!file || !contains(file->bytes, relocatable_section)) continue;
     for (ImageRecord& record : find_records(file->bytes, path)) {
@@ -43,19 +45,22 @@ std::vector<ImageRecord> unlinked_objects(const Command& paths) {
 bool link_device_code(Session& session, const Command& inputs, const std::string& output) {
   const Request& request = session.request;
   const std::vector<ImageRecord> objects =
-      unlinked_objects(inputs + named_archives(request.libraries));
+      unlinked_objects(session, inputs + named_archives(request.libraries));
   if (objects.empty() && request.goal != Request::Goal::device_link) return false;
   const std::string stem = session.stem_for("device_link");
   ImageRecord image;
   for (const ImageRecord& object : objects) image.units.push_back(object.units.at(0));
-  // The targets that all of them have, since a link often repeats none of the compile's flags.
-  for (const Artifact& build : objects.empty() ? image.builds : objects.front().builds) {
-    const auto has_it = [&](const ImageRecord& one) {
-      return std::ranges::count(one.builds, build.arch, &Artifact::arch) != 0;
-    };
-    const bool is_last_hope = image.builds.empty() && &build == &objects.front().builds.back();
-    if (!std::ranges::all_of(objects, has_it) && !is_last_hope) continue;
-    Artifact linked = link_objects(session.pipeline, objects, build.arch);
+  // The objects decide, since a link often repeats none of the compile's flags.
+  Command targets;
+  for (const ImageRecord& object : objects) {
+    for (const Artifact& build : object.builds) {
+      const auto suits = [&](const ImageRecord& one) { return build_to_link(one, build.arch); };
+      if (std::ranges::all_of(objects, suits)) targets.push_back(build.arch);
+    }
+  }
+  if (targets.empty() && !objects.empty()) targets = {objects.front().builds.front().arch};
+  for (const std::string& target : sorted_targets(targets)) {
+    Artifact linked = link_objects(session.pipeline, objects, target);
     session.warn(std::exchange(linked.log, ""));
     image.builds.push_back(std::move(linked));
   }

@@ -174,7 +174,7 @@ private:
     } else if (is("-Xcompiler --compiler-options")) {
       made_.host += listed_words(value);
     } else if (is("-Xlinker --linker-options")) {
-      for (const std::string& word : listed_words(value)) made_.linking += {"-Xlinker", word};
+      for (const std::string& word : listed_words(value)) made_.libraries += {"-Xlinker", word};
     } else if (is("-Xarchive --archive-options")) {
       made_.archiving += listed_words(value);
     } else if (is("-l --library -L --library-path")) {

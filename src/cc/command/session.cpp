@@ -8,6 +8,14 @@ namespace cukiln::detail {
 
 namespace fs = std::filesystem;
 
+std::vector<std::string> sorted_targets(std::vector<std::string> targets) {
+  std::ranges::sort(targets, {}, [](const std::string& name) {
+    return std::tuple(Target(name).is_ptx, Target(name).number, name);
+  });
+  targets.erase(std::unique(targets.begin(), targets.end()), targets.end());
+  return targets;
+}
+
 Session::Session(Request its)
     : request(std::move(its)),
       toolchain(pipeline.toolchain({})),
@@ -77,10 +85,7 @@ void Session::choose_targets() {
     request.optimises_at_link |= target.starts_with("lto_");
     target = replace_all(target, "lto_", "sm_");
   }
-  std::ranges::sort(targets, {}, [](const std::string& name) {
-    return std::tuple(Target(name).is_ptx, Target(name).number, name);
-  });
-  targets.erase(std::unique(targets.begin(), targets.end()), targets.end());
+  targets = sorted_targets(std::move(targets));
   if (request.is_relocatable && request.goal != Request::Goal::ptx) drop_idle_ptx();
   for (const std::string& warning : warnings) warn("warning: " + warning + '\n');
 }

@@ -9,6 +9,9 @@ namespace cukiln::detail {
 /// A tool has failed, and has said why itself.
 struct ToolFailed {};
 
+/// Each once: the cubins from the oldest, and then PTX.
+std::vector<std::string> sorted_targets(std::vector<std::string> targets);
+
 class Session {
 public:
   /// Finds the toolkit, and settles the targets. Throws SetupError and ArgumentError.

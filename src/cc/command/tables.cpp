@@ -85,9 +85,9 @@ std::string unit_table(const std::string& id, const std::vector<HostSymbol>& sym
 {2}.globl __cukiln_unit_{0}
 .hidden __cukiln_unit_{0}
 __cukiln_unit_{0}:
-.8byte {3}, .Lcukiln_symbols, {4}, .Lcukiln_companion
+.8byte __cukiln_device_link_{0}, .Lcukiln_symbols, {3}, .Lcukiln_companion
 )",
-                     id, names, rows, builds.empty() ? "0" : "__cukiln_device_link_" + id,
+                     id, names, rows, 
                      symbols.size());
 }
 
@@ -100,14 +100,15 @@ std::string image_table(const ImageRecord& record, const std::string& stem) {
   }
   const std::string bytes = write_record(record);
   // The wrapper and the two sections are those of the toolkit's fatbinary_section.h.
-  return fmt::format(R"(
+  const std::string fatbin = record.builds.empty() ? ".set .Lcukiln_wrapper, 0" : fmt::format(R"(
 .section .nv_fatbin,"a"
 .balign 8
 .Lcukiln_fatbin: {}
 .section .nvFatBinSegment,"aw"
 .balign 8
 .Lcukiln_wrapper: .4byte 0x466243B1, 1
-.8byte .Lcukiln_fatbin, 0
+.8byte .Lcukiln_fatbin, 0)", included_bytes(stem + ".fatbin", write_fatbin(record.builds)));
+  return fmt::format(R"({}
 .section .rodata
 .Lcukiln_record: {}
 .data
@@ -115,8 +116,7 @@ std::string image_table(const ImageRecord& record, const std::string& stem) {
 .Lcukiln_units:
 {}{}.8byte .Lcukiln_wrapper, .Lcukiln_units, {}, .Lcukiln_record, {}, 0
 )",
-                     included_bytes(stem + ".fatbin", write_fatbin(record.builds)),
-                     included_bytes(stem + ".record", bytes), units, labels, record.units.size(),
+fatbin,                     included_bytes(stem + ".record", bytes), units, labels, record.units.size(),
                      bytes.size());
 }
 

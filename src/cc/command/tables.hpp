@@ -12,7 +12,7 @@ constexpr std::string_view relocatable_section = ".cukiln.relocatable";
 /// In quotes, as the assembler and C++ both read it.
 std::string assembly_string(std::string_view text);
 
-/// Defines the unit, which has an image if it has builds. Throws
+/// Defines the unit, and refers to its image. Throws
 /// CompileError if the host and the device disagree on a size.
 std::string unit_table(const std::string& id, const std::vector<HostSymbol>& symbols,
                        const std::vector<Artifact>& builds, const std::string& companion);

@@ -48,16 +48,30 @@ std::vector<Product> build_for_targets(Pipeline& pipeline, const Recipe& recipe,
   return products;
 }
 
+const Artifact* build_to_link(const ImageRecord& object, const std::string& arch) {
+  const Target wanted(arch);
+  const Artifact* best = nullptr;
+  for (const Artifact& build : object.builds) {
+    const Target own(build.arch);
+    if (build.arch == arch) return &build;
+    if (own.is_ptx == wanted.is_ptx && own.number <= wanted.number && !own.suffix &&
+        (own.is_ptx || own.is_kin(wanted)))
+      best = &build;
+  }
+  return best;
+}
+
 Artifact link_objects(Pipeline& pipeline, const std::vector<ImageRecord>& objects,
                       const std::string& arch) {
   LinkTask task;
   for (const ImageRecord& object : objects) {
     const std::string& file = object.units.at(0).job.main.name();
-    const auto build = std::ranges::find(object.builds, arch, &Artifact::arch);
-    if (build == object.builds.end())
+    const Artifact* const build = build_to_link(object, arch);
+    if (!build)
       throw CompileError(fmt::format("{} was not compiled for {}", file, arch));
     task.objects.push_back({file, *build});
   }
+  task.objects.at(0).artifact.arch = arch;
   return *pipeline.link(unit_recipe(objects.at(0).units.at(0), arch), std::move(task))
               .result.artifact;
 }

@@ -13,7 +13,10 @@ Recipe unit_recipe(const UnitRecord& unit, const std::string& arch);
 std::vector<Product> build_for_targets(Pipeline& pipeline, const Recipe& recipe,
                                        const std::vector<std::string>& targets);
 
-/// Joins those of the objects' builds that are for `arch`. Throws CompileError.
+/// The best of an object's builds for a link for `arch`; null if none suits it.
+const Artifact* build_to_link(const ImageRecord& object, const std::string& arch);
+
+/// Joins those. Throws CompileError.
 Artifact link_objects(Pipeline& pipeline, const std::vector<ImageRecord>& objects,
                       const std::string& arch);
 

@@ -47,7 +47,8 @@ std::string kernel_address(std::string_view symbol, std::string_view self, const
                     symbol));
   }
   if (name.ends_with(')')) name = without_tail(name);
-  if (name.starts_with("void ")) name.erase(0, 5);
+  // An instance's symbol starts with its result.
+  if (name.ends_with('>')) name.erase(0, trim(without_tail(name)).rfind(' ') + 1);
   const std::string_view qualified = name.ends_with('>') ? without_tail(name) : name;
   if (!host.is_overloaded(trim(qualified.substr(qualified.rfind(':') + 1)))) return "&::" + name;
   const std::string_view signature = trim(bracketed_tail(without_tail(types)));
@@ -114,7 +115,7 @@ HostAssembly finish_assembly(std::string_view text, const HostHalf& host, const 
       }
       function = self = {};
       sizes.clear();
-    } else if (said.word == ".size" || said.word == ".comm" || said.word == ".lcomm") {
+    } else if (!said.word.empty() && is_among(said.word, ".size .comm .lcomm .largecomm")) {
       std::optional<HostSymbol> one = variable_of(said[0], host);
       const auto is_it = [&](const HostSymbol& other) { return other.symbol == said[0]; };
       if (!one || std::ranges::any_of(made.symbols, is_it)) continue;

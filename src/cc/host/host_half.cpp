@@ -22,7 +22,7 @@ void throw_refusals(const Preprocessed& text, const Rendering& rendering) {
 }
 
 std::unique_ptr<Outline> read_host_text(std::string_view output,
-                                        const std::vector<std::string>& toolkit_dirs) {
+                                        const std::vector<std::string>& toolkit_dirs, std::vector<std::string>& paths) {
   // Builds often name the toolkit's folder themselves, by way of some link.
   const auto real = [](std::string_view path) {
     std::error_code ignored;
@@ -38,6 +38,9 @@ std::unique_ptr<Outline> read_host_text(std::string_view output,
   };
   const std::optional<std::string> plain = without_long_raw_strings(output, "\"\n\"");
   auto outline = std::make_unique<Outline>(plain ? *plain : output, origin_of);
+  for (const auto& [quoted, file] : outline->text().files()) {
+    if (file.quoted.ends_with('"')) paths.push_back(file.path);
+  }
   if (Draft draft(outline->text()); lift_lambdas(*outline, draft)) {
     const Rendering lifted = draft.render();
     throw_refusals(outline->text(), lifted);
@@ -66,7 +69,7 @@ bool is_for_device_only(const Declaration& one) {
 HostHalf::HostHalf(std::string_view preprocessed, const std::vector<std::string>& toolkit_dirs,
                    bool is_relocatable)
     : is_relocatable_(is_relocatable),
-      outline_(read_host_text(preprocessed, toolkit_dirs)),
+      outline_(read_host_text(preprocessed, toolkit_dirs, paths_)),
       text_(outline_->text()),
       draft_(text_) {
   for (std::size_t at = 0; at < text_.size(); ++at) {
@@ -104,8 +107,7 @@ std::string HostHalf::name_of(const Declaration& one, std::size_t name) {
 
 void HostHalf::edit_function(const Declaration& one) {
   const bool is_kernel = one.has(trait::global);
-  if (!one.has(trait::specialisation) && (one.body != none || !is_kernel))
-    functions_.insert(text_[one.name()].text);
+  if (!one.has(trait::specialisation)) functions_.insert(text_[one.name()].text);
   // The toolkit declares the standard library's functions again, only to mark them for the device.
   if (one.body == none && one.has(trait::device) && !text_.is_for_nvcc(one.end - 1) &&
       outline_->scope_of(one) == "std::")
@@ -129,7 +131,9 @@ void HostHalf::edit_function(const Declaration& one) {
   if (braces != one.body && one.owner != none && !one.has(trait::is_inline))
     draft_.insert_before(one.head, "inline ");
   draft_.drop(braces, one.end);
-  draft_.replace(braces, "{ __builtin_trap(); }");
+  // The shadow of a device variable is constructed and destroyed.
+  const bool has_result = !one.has(trait::untyped) || one.has(trait::is_operator);
+  draft_.replace(braces, has_result ? "{ __builtin_trap(); }" : "{}");
 }
 
 void HostHalf::edit_variable(const Declaration& one) {
@@ -182,6 +186,9 @@ std::string HostHalf::plain_name(std::string_view demangled) const {
       edits.take(tokens.upto(tokens.closer(at) + 1).from(at));
     if (tokens[at] == "&" && tokens[at + 1] == "(" && tokens[tokens.closer(at + 1) - 1] == ")")
       keep_function_name(tokens.upto(tokens.closer(at + 1) + 1).from(at + 1), edits);
+    // Without its sign it fits no signed type.
+    if (tokens[at] == "-" && tokens[at + 1].text.starts_with("9223372036854775808l"))
+      edits.replace(tokens[at + 1].text, "9223372036854775807l - 1");
     if (tokens[at] == "restrict") edits.insert_before(tokens[at].text, "__");
   }
   const auto [first, last] = whole_names_.equal_range(demangled);

@@ -36,6 +36,9 @@ public:
     return functions_.count(name) > 1;
   }
 
+  /// Of the files that were read, but for system headers.
+  [[nodiscard]] const std::vector<std::string>& paths() const { return paths_; }
+
   struct Line {
     std::uint32_t hash;
     std::string place;
@@ -50,6 +53,7 @@ private:
   [[nodiscard]] std::string name_of(const Declaration& one, std::size_t name);
 
   const bool is_relocatable_;
+  std::vector<std::string> paths_;
   std::unique_ptr<Outline> outline_;
   const Preprocessed& text_;
   Draft draft_;

@@ -42,7 +42,7 @@ void rewrite_launches(const Outline& outline, Draft& draft) {
     const char mark = text[at].text[0];
     if (mark == '(' || mark == '[' || mark == '{') starts.push_back(at + 1);
     if (mark == ')' || mark == ']' || mark == '}') starts.pop_back();
-    if (mark == ';' || mark == '}') starts.back() = at + 1;
+    if (mark == ';') starts.back() = at + 1;
     // nvcc also takes "<< <", which some editors make of it.
     if (!text.spells(at, "<<") || text[at + 2] != "<" || text[at - 1] == "operator" ||
         draft.is_dropped(at))

@@ -6,7 +6,14 @@
 
 #ifdef __CUDACC_EXTENDED_LAMBDA__
 namespace __cukiln {
-template <class _T> _T __copied(_T);
+template <class _T> _T __copied(const _T&);
+template <class _T, unsigned long _N> void __copied(const _T (&)[_N]) = delete;
+template <class _T> struct __whole { typedef _T __type; };
+template <class _T> struct __whole<_T&> { typedef _T __type; };
+// A constant only for an integer or an enum that is one.
+template <class _T, class = decltype(_T() % 1), class = char[!__is_class(_T)]>
+constexpr long long __integer(_T __value, int) { return static_cast<long long>(__value); }
+template <class _T> long long __integer(const _T&, ...);
 // Each closure that is for the device declares `__cukiln_kind`.
 template <class _T> constexpr int __kind_of(decltype(_T::__cukiln_kind())*) { return _T::__cukiln_kind(); }
 template <class _T> constexpr int __kind_of(...) { return 0; }
@@ -85,7 +92,7 @@ static void __open_companion() {
 static void __unregister() {
   __image* const __module = __this_unit.__module;
   if (__companion) __companion->__remove(__module);
-  __cudaUnregisterFatBinary(__module->__handle);
+  if (__module->__handle) __cudaUnregisterFatBinary(__module->__handle);
 }
 
 static void __register_symbol(void** __handle, const __symbol& __one) {
@@ -102,7 +109,9 @@ static void __register_symbol(void** __handle, const __symbol& __one) {
 __attribute__((__constructor__)) static void __register() {
   __open_companion();
   __image* const __module = __this_unit.__module;
-  if (!__module || __module->__handle) return;
+  if (__module->__handle) return;
+  if (__companion) __companion->__add(__module, __function_of);
+  if (!__module->__fatbin) return void(atexit(__unregister));
   void** const __handle = __module->__handle = __cudaRegisterFatBinary(__module->__fatbin);
   for (unsigned long __i = 0; __i < __module->__unit_count; ++__i) {
     const __unit* const __source = __module->__units[__i];
@@ -110,7 +119,6 @@ __attribute__((__constructor__)) static void __register() {
       __register_symbol(__handle, __source->__symbols[__j]);
   }
   __cudaRegisterFatBinaryEnd(__handle);
-  if (__companion) __companion->__add(__module, __function_of);
   atexit(__unregister);
 }
 
@@ -193,7 +201,8 @@ template <unsigned long _Size> __CUKILN_INLINE int __tell_size() {
   return 0;
 }
 
-static inline void __launch(void (*__stub)(), void** __arguments) {
+// No copy of it may name a stub's address, which would make a kernel of it.
+__attribute__((__noipa__, __unused__)) static void __launch(void (*__stub)(), void** __arguments) {
   dim3 __grid, __block;
   size_t __shared;
   cudaStream_t __stream;

@@ -12,10 +12,12 @@ struct HostCheck {
   std::string folder{};
   std::vector<std::string> command{};
   std::vector<std::string> toolkit_dirs{};
+  /// By path, the hash of each file that is no system header.
+  std::map<std::string, Hash> files{};
   /// A short hash for each line that has any of it.
   std::vector<std::uint32_t> lines{};
 
-  static auto fields(auto& s) { return std::tie(s.folder, s.command, s.toolkit_dirs, s.lines); }
+  static auto fields(auto& s) { return std::tie(s.folder, s.command, s.toolkit_dirs, s.files, s.lines); }
 };
 
 struct UnitRecord {

@@ -22,6 +22,7 @@ struct __unit;
 
 /// One module: that of a source, or of all that a device link has joined.
 struct __image {
+  /// Null for a source with no device code.
   void* __fatbin;
   /// Null for an object that the host's linker has left out.
   const __unit* const* __units;
@@ -35,7 +36,6 @@ struct __image {
 
 /// One source.
 struct __unit {
-  /// Null if it has no device code.
   __image* __module;
   const __symbol* __symbols;
   unsigned long __symbol_count;

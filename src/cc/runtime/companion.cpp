@@ -42,22 +42,17 @@ public:
   Companion(bool specialises, bool watches)
       : watches_(watches), background_(specialises ? std::make_shared<WorkQueue>(1) : nullptr) {}
 
+  /// The caller may hold the dynamic loader's lock, which a launch can need, so this takes no lock
+  /// that a launch holds for long.
   void add(const __image* table, FunctionOf function_of) {
-    const std::lock_guard lock(mutex_);
-    Image& image = images_.emplace_back(Image{table, function_of});
-    for (const __cukiln::__unit* unit : std::span(table->__units, table->__unit_count)) {
-      for (std::size_t i = 0; unit && i < unit->__symbol_count; ++i) {
-        const __symbol& one = unit->__symbols[i];
-        if (one.__kind != __symbol::__kernel) continue;
-        stubs_.try_emplace(one.__host, &image, one.__name);
-        image.any_stub = one.__host;
-      }
-    }
+    const std::lock_guard lock(newcomers_mutex_);
+    newcomers_.push_back({table, function_of});
   }
 
   void remove(const __image* table) {
     if (process_ != ::getpid()) return;
     const std::lock_guard lock(mutex_);
+    take_newcomers();
     bound_.clear();
     std::erase_if(stubs_, [&](const auto& one) { return one.second.first->table == table; });
     images_.remove_if([&](const Image& one) { return one.table == table; });
@@ -97,6 +92,21 @@ private:
     std::map<std::uint64_t, std::unique_ptr<PlacedImage>> placed{};
   };
 
+  void take_newcomers() {
+    const std::lock_guard lock(newcomers_mutex_);
+    for (Image& image : newcomers_) {
+      for (const auto* unit : std::span(image.table->__units, image.table->__unit_count)) {
+        for (std::size_t i = 0; unit && i < unit->__symbol_count; ++i) {
+          const __symbol& one = unit->__symbols[i];
+          if (one.__kind != __symbol::__kernel) continue;
+          stubs_.try_emplace(one.__host, &image, one.__name);
+          image.any_stub = one.__host;
+        }
+      }
+    }
+    images_.splice(images_.end(), newcomers_);
+  }
+
   static const ImageRecord& record_of(Image& image) {
     if (image.record) return *image.record;
     ImageRecord& record = image.record.emplace();
@@ -113,13 +123,18 @@ private:
     const Artifact* const built = is_new ? build_of(record_of(image), function) : nullptr;
     if (!built) return entry->second.get();
     std::unique_ptr<Reloader>& reloader = image.reloaders[built];
+    std::vector<HostCheck> hosts;
+    bool is_inspected = false;
+    for (Image& other : images_) {
+      for (const UnitRecord& unit : record_of(other).units) {
+        if (watches_) hosts.push_back(unit.host);
+        is_inspected = is_inspected || unit.inspects_kernels;
+      }
+    }
     if (watches_ && !reloader)
-      reloader = std::make_unique<Reloader>(*pipeline_, record_of(image), *built);
+      reloader = std::make_unique<Reloader>(*pipeline_, record_of(image), *built, std::move(hosts));
     CUmod_st* module = nullptr;
     check(driver().function_module(&module, function), "finding a kernel's module");
-    const bool is_inspected = std::ranges::any_of(images_, [](Image& one) {
-      return std::ranges::any_of(record_of(one).units, &UnitRecord::inspects_kernels);
-    });
     entry->second = std::make_unique<PlacedImage>(pipeline_, record_of(image), *built, module,
                                                   reloader.get(), background_, is_inspected);
     return entry->second.get();
@@ -141,14 +156,19 @@ private:
 
   /// Gives the runtime's context, unless the stub is not one of ours or does not load.
   std::optional<std::uint64_t> bind(const void* stub) {
-    if (const std::shared_lock lock(mutex_); !stubs_.contains(stub)) return {};
-    const std::lock_guard lock(mutex_);
+    std::unique_lock lock(mutex_);
+    take_newcomers();
+    if (!stubs_.contains(stub)) return {};
+    const FunctionOf function_of = stubs_.at(stub).first->function_of;
+    // These two open libraries.
+    lock.unlock();
+    void* const function = function_of(stub);
+    if (!function) return {};
+    const std::uint64_t context = current_context();
+    lock.lock();
     const auto known = stubs_.find(stub);
     if (known == stubs_.end()) return {};
     Image& image = *known->second.first;
-    void* const function = image.function_of(stub);
-    if (!function) return {};
-    const std::uint64_t context = current_context();
     auto& [placed, kernel] = bound_[{stub, context}];
     const bool is_first = contexts_.insert(context).second;
     try {
@@ -168,6 +188,8 @@ private:
   const pid_t process_ = ::getpid();
   std::shared_ptr<Pipeline> pipeline_;
 
+  std::mutex newcomers_mutex_;
+  std::list<Image> newcomers_;
   /// A launch shares it, so that nothing is destroyed under one.
   std::shared_mutex mutex_;
   std::list<Image> images_;

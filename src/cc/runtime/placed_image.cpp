@@ -65,21 +65,25 @@ LoadedModule::Kernel& PlacedImage::loaded(Kernel& kernel) {
   return *(kernel.loaded = &found);
 }
 
+void PlacedImage::load_newer(const std::shared_ptr<const Artifact>& code) try {
+  // A function's static may be a table that the edit has changed, so the new code has its own.
+  Artifact lender{.variables = module_.artifact->variables};
+  std::erase_if(lender.variables, [](const auto& one) { return one.symbol.starts_with("_ZZ"); });
+  const LoadedModule owner(pipeline_, recipe_, {std::shared_ptr<void>(), &lender}, true, {}, nullptr,
+                           module_.module.get<CUmod_st>());
+  reloads_.push_back(
+      std::make_unique<LoadedModule>(pipeline_, recipe_, code, false, std::vector{&owner}, nullptr));
+} catch (const Error& error) {
+  log(LogLevel::warning, "{} keeps its old kernels: {}", recipe_.file(), error.what());
+}
+
 /// Null if there has been no reload.
 LoadedModule* PlacedImage::newest_code() {
   const std::shared_ptr<const Artifact> code = reloader_ ? reloader_->latest() : nullptr;
   if (!code) return nullptr;
   const std::lock_guard lock(mutex_);
-  if (reloads_.empty() || reloads_.back()->artifact != code) {
-    // A function's static may be a table that the edit has changed, so the new code has its own.
-    Artifact lender{.variables = module_.artifact->variables};
-    std::erase_if(lender.variables, [](const auto& one) { return one.symbol.starts_with("_ZZ"); });
-    const LoadedModule owner(pipeline_, recipe_, {std::shared_ptr<void>(), &lender}, true, {},
-                             nullptr, module_.module.get<CUmod_st>());
-    reloads_.push_back(std::make_unique<LoadedModule>(pipeline_, recipe_, code, false,
-                                                      std::vector{&owner}, nullptr));
-  }
-  return reloads_.back().get();
+  if (std::exchange(tried_, code) != code) load_newer(code);
+  return reloads_.empty() ? nullptr : reloads_.back().get();
 }
 
 PlacedImage::Outcome PlacedImage::launch(Kernel& kernel, const __cukiln::__config& config,

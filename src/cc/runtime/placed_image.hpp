@@ -33,6 +33,7 @@ public:
 private:
   LoadedModule::Kernel& loaded(Kernel& kernel);
   LoadedModule* newest_code();
+  void load_newer(const std::shared_ptr<const Artifact>& code);
 
   const std::shared_ptr<Pipeline> pipeline_;
   const Recipe recipe_;
@@ -46,6 +47,8 @@ private:
   std::mutex mutex_;
   /// The code of each reload, the newest last. A graph may hold any of it.
   std::vector<std::unique_ptr<LoadedModule>> reloads_;
+  /// The newest code that was tried, whether it loaded or not.
+  std::shared_ptr<const Artifact> tried_;
 };
 
 }  // namespace cukiln::detail

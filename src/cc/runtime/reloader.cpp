@@ -11,6 +11,11 @@ namespace {
 
 /// Throws ArgumentError if the host's half is not what the program was built from.
 void check_host(const HostCheck& check) {
+  const auto is_unchanged = [](const auto& one) {
+    const auto file = read_file(one.first);
+    return file && hash_bytes(file->bytes) == one.second;
+  };
+  if (std::ranges::all_of(check.files, is_unchanged)) return;
   const Finished finished = run_program(check.command, check.folder);
   if (!finished.ok) throw ArgumentError("g++ cannot preprocess it");
   const std::vector<HostHalf::Line> lines =
@@ -26,8 +31,8 @@ void check_host(const HostCheck& check) {
 
 }  // namespace
 
-Reloader::Reloader(Pipeline& pipeline, const ImageRecord& record, const Artifact& built)
-    : pipeline_(pipeline), record_(record), built_(built) {
+Reloader::Reloader(Pipeline& pipeline, const ImageRecord& record, const Artifact& built, std::vector<HostCheck> hosts)
+    : pipeline_(pipeline), record_(record), built_(built), hosts_(std::move(hosts)) {
   for (const UnitRecord& unit : record.units) paths_.push_back(unit.job.main.path());
   thread_ = in_background([this] {
     try {
@@ -104,9 +109,7 @@ std::vector<std::string> Reloader::step() {
                               : bare_ptx(now.image) == bare_ptx(built_.image))
           return paths_;
       }
-      auto host = in_background([&] {
-        for (const UnitRecord& unit : record_.units) check_host(unit.host);
-      });
+      auto host = in_background([&] { std::ranges::for_each(hosts_, check_host); });
       const auto next = std::make_shared<const Artifact>(build(true));
       host.get();
       check(*next);

@@ -8,8 +8,9 @@ namespace cukiln::detail {
 /// Builds an image again, for one target, whenever a file of its device code is saved.
 class Reloader {
 public:
-  /// `built` is one of the record's builds. All three must outlive this. Throws SetupError.
-  Reloader(Pipeline& pipeline, const ImageRecord& record, const Artifact& built);
+  /// `built` is one of the record's builds. Those three must outlive this. `hosts` are of
+  /// all of the program's sources. Throws SetupError.
+  Reloader(Pipeline& pipeline, const ImageRecord& record, const Artifact& built, std::vector<HostCheck> hosts);
   /// Waits for a compile that is under way.
   ~Reloader();
   Reloader(const Reloader&) = delete;
@@ -27,6 +28,7 @@ private:
   Pipeline& pipeline_;
   const ImageRecord& record_;
   const Artifact& built_;
+  const std::vector<HostCheck> hosts_;
   /// Of the latest build.
   std::vector<Product> products_;
   std::vector<std::string> paths_;

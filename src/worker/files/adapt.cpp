@@ -27,15 +27,19 @@ constexpr std::string_view refusal_of_torch =
     "#error the tensors of PyTorch need a host compiler: put the kernels in a file that does not "
     "include this header, and give them plain pointers";
 
-/// For a program with kernels of CUB or Thrust: the releases that the patches are known to suit.
+/// For a program with kernels of CUB or Thrust: the releases that the patches are known to suit, and
+/// CCCL's own switches to read all of it, with no launches from the device.
 constexpr std::string_view known_cccl = R"(
 #ifdef __CUKILN_CCCL_KERNELS
 #if (CCCL_VERSION < 3000000 || CCCL_VERSION >= 3006000) && !defined(CUKILN_ANY_CCCL)
 #error cukiln-cc knows the algorithms of CCCL 3.0 to 3.5: put one of those on the include path, or try this one with -DCUKILN_ANY_CCCL
 #endif
-#ifndef CCCL_DISABLE_NVRTC_COMPATIBILITY_CHECK
+#undef CCCL_DISABLE_NVRTC_COMPATIBILITY_CHECK
+#undef CCCL_DISABLE_CDP
+#undef CUB_DISABLE_CDP
 #define CCCL_DISABLE_NVRTC_COMPATIBILITY_CHECK
-#endif
+#define CCCL_DISABLE_CDP
+#define CUB_DISABLE_CDP
 #endif
 #define CCCL_MAJOR_VERSION)";
 

@@ -11,21 +11,55 @@ namespace {
 
 using Names = std::set<std::string_view>;
 
+/// In a closure that has such a capture: gives a constant's value, if the host knew it for one.
+constexpr std::string_view known_values =
+    "template <class _T, long long, bool> struct __cukiln_known { __host__ __device__ static _T "
+    "get(); }; template <class _T, long long _V> struct __cukiln_known<_T, _V, true> { __host__ "
+    "__device__ static constexpr _T get() { return _T(_V); } }; ";
+
 /// The parts of one closure's template, and of the expression that makes its object.
 struct ClosureParts {
-  std::vector<std::string> parameters;
-  std::vector<std::string> arguments;
+  std::vector<std::string> parameters{"class"};
+  std::vector<std::string> arguments{"void"};
+  /// '@' stands for the closure's type.
   std::vector<std::string> values;
   std::string members;
-  /// The local declarations that its body repeats.
+  /// The declarations with which its body starts.
   std::string repeated;
 
+  void add_parameter(std::string parameter, std::string argument) {
+    parameters.push_back(std::move(parameter));
+    arguments.push_back(std::move(argument));
+  }
+
   void capture(std::string_view name, const std::string& value) {
-    const std::size_t number = values.size();
-    parameters.insert(parameters.begin(), fmt::format("class __cukiln_type{}", number));
-    arguments.insert(arguments.begin(), fmt::format("decltype(::__cukiln::__copied({}))", value));
-    members += fmt::format("__cukiln_type{} {}; ", number, name);
+    add_parameter(fmt::format("class __cukiln_type{}", values.size()),
+                  fmt::format("decltype(::__cukiln::__copied({}))", value));
+    members += fmt::format("__cukiln_type{} {}; ", values.size(), name);
     values.push_back(value);
+  }
+
+  /// Only as a member of a struct can it be copied.
+  void capture_array(const std::string& name) {
+    add_parameter("class __cukiln_type_" + name,
+                  fmt::format("typename ::__cukiln::__whole<decltype({})>::__type", name));
+    members += fmt::format("struct __cukiln_array_{0} {{ __cukiln_type_{0} all; }} __cukiln_held_{0}; ", name);
+    repeated.insert(0, fmt::format("auto& {0} = __cukiln_held_{0}.all; ", name));
+    values.push_back(fmt::format("reinterpret_cast<const typename @::__cukiln_array_{0}&>({0})", name));
+  }
+
+  /// Only a compiler can tell whether a `const` variable is a constant, as an array's size must be.
+  void capture_const(const std::string& name) {
+    if (!contains(members, known_values)) members += known_values;
+    const std::string value = fmt::format("::__cukiln::__integer({}, 0)", name);
+    add_parameter("bool __cukiln_is_" + name, fmt::format("bool(__builtin_constant_p({}))", value));
+    add_parameter("long long __cukiln_value_" + name,
+                  fmt::format("(__builtin_constant_p({0}) ? {0} : 0)", value));
+    repeated.insert(0, fmt::format("const __cukiln_type{1} {0} = __cukiln_is_{0} ? "
+                                   "__cukiln_known<__cukiln_type{1}, __cukiln_value_{0}, "
+                                   "__cukiln_is_{0}>::get() : __cukiln_held_{0}; ",
+                                   name, values.size()));
+    capture("__cukiln_held_" + name, name);
   }
 };
 
@@ -47,14 +81,12 @@ public:
     take_locals();
     refuse_members();
 
-    const std::string key = encode(outline_.full_name(function_, function_.name()), captured_);
+    const std::string key = encode(outline_.full_name(function_, function_.name()), signature(), captured_);
     const std::string name =
         fmt::format("{}{}", closure_prefix, hash_of(key, namesakes[key]++).hex().substr(0, 12));
     const Declaration* outermost = &function_;
     while (outermost->parent != none && outline_[outermost->parent].kind != Kind::space)
       outermost = &outline_[outermost->parent];
-    parts_.parameters.insert(parts_.parameters.begin(), "class");
-    parts_.arguments.insert(parts_.arguments.begin(), "void");
     const std::string call = call_operator(after_marks, end);
     draft_.insert_before(
         outermost->begin,
@@ -62,8 +94,11 @@ public:
                     join(parts_.parameters, ", "), name, parts_.members, call,
                     place(outermost->begin)));
     draft_.drop(begin_, end);
-    draft_.replace(begin_, fmt::format("({}<{}>{{{}}})", name, join(parts_.arguments, ", "),
-                                       join(parts_.values, ", ")));
+    const std::string type = fmt::format("{}<{}>", name, join(parts_.arguments, ", "));
+    for (std::string& value : parts_.values) {
+      if (value.starts_with("reinterpret_cast<const typename @")) value.replace(value.find('@'), 1, type);
+    }
+    draft_.replace(begin_, fmt::format("({}{{{}}})", type, join(parts_.values, ", ")));
     if (!refusal_.empty()) draft_.refuse(begin_, refusal_);
     return end;
   }
@@ -71,6 +106,20 @@ public:
 private:
   [[nodiscard]] std::vector<Declaration> own_parameters() const {
     return parameters_ == none ? std::vector<Declaration>() : outline_.parameters(parameters_);
+  }
+
+  /// The words of the function's parameters that both preprocessors leave alike.
+  [[nodiscard]] std::vector<std::string_view> signature() const {
+    std::vector<std::string_view> words;
+    for (const Declaration& one : outline_.parameters(function_.parameters)) {
+      const std::size_t end = one.declarators.empty() ? one.end : one.declarators[0].type_end();
+      for (std::size_t at = one.begin; at < end; ++at) {
+        const std::string_view word = text_[at].text;
+        if (word == "__attribute__") at = text_.after(at + 1) - 1;
+        if (!word.starts_with("__")) words.push_back(word);
+      }
+    }
+    return words;
   }
 
   [[nodiscard]] std::string place(std::size_t at) const {
@@ -121,53 +170,76 @@ private:
         name);
   }
 
-  /// Whether its value is known when it is compiled, as far as can be told without types.
-  [[nodiscard]] bool is_constant(const std::vector<Local>& locals, std::size_t index) const {
-    const Declaration& one = locals[index].declaration;
-    if (locals[index].is_template_parameter || one.kind != Kind::variable || one.has(trait::constant))
-      return true;
-    if (!one.has(trait::is_const) || one.declarators.size() != 1 || text_[one.end - 1] != ";" ||
-        one.declarators[0].is_indirect || text_[one.declarators[0].value] != "=")
-      return false;
-    for (std::size_t at = one.declarators[0].value; at < one.end; ++at) {
-      if (!text_.is_name(at)) continue;
-      std::size_t other = index;
-      while (other-- > 0 && text_[locals[other].name] != text_[at].text) {
-      }
-      if (other == none || !is_constant(locals, other)) return false;
+  /// Whether the body names it anywhere that it has not declared it itself.
+  [[nodiscard]] bool is_free(std::string_view name) const {
+    bool is_named = false;
+    for (std::size_t at = text_.after(begin_); at < text_.after(body_); ++at) {
+      Names here;
+      if (text_[at] == name) add_names(at, at + 1, here);
+      if (here.empty()) continue;
+      if (at < body_) return true;
+      is_named = true;
+      const auto is_own = [&](const Local& one) { return one.name > body_ && text_[one.name] == name; };
+      std::size_t end = at;
+      while (!contains(";}", text_[end].text)) end = text_.after(end);
+      if (std::ranges::none_of(locals_at(outline_, function_, at), is_own) &&
+          std::ranges::count(locals_at(outline_, function_, end + 1), at, &Local::name) == 0)
+        return true;
     }
-    return true;
+    // Else a declaration that it repeats has named it.
+    return !is_named || needed_.contains(name);
+  }
+
+  void need(std::size_t begin, std::size_t end) {
+    add_names(begin, end, used_);
+    add_names(begin, end, needed_);
+  }
+
+  void capture(const Local& local) {
+    const std::string name(*captured_.insert(text_[local.name].text).first);
+    const Declaration& one = local.declaration;
+    const auto own = std::ranges::find(one.declarators, local.name, &Declarator::name);
+    const bool is_parameter = own == one.declarators.end() || text_[one.end - 1] != ";";
+    const std::string type = is_parameter ? "" : text_.run(one.begin, one.declarators[0].begin).spelling();
+    if (!is_parameter && text_[local.name + 1] == "[") {
+      parts_.capture_array(name);
+    } else if (!is_parameter && one.has(trait::is_const) && !own->is_indirect && !contains(type, "<")) {
+      parts_.capture_const(name);
+    } else {
+      parts_.capture(name, name);
+    }
   }
 
   /// From the innermost, which hides the others of its name and may use those before it.
   void take_locals() {
     const std::vector<Local> locals = locals_at(outline_, function_, begin_);
+    // The function's own come last, since one may be a pack.
     std::vector<std::string> parameters;
     std::vector<std::string> arguments;
     std::size_t last_repeated = none;
     for (std::size_t index = locals.size(); index-- > 0;) {
       const auto& [one, at, is_template_parameter] = locals[index];
       const std::string name(text_[at].text);
-      if (at != none && used_.erase(name) == 0) continue;
+      if (at != none && (used_.erase(name) == 0 || !is_free(name))) continue;
       if (is_template_parameter) {
         const Declarator& only = one.declarators.front();
-        add_names(one.begin, at, used_);
+        need(one.begin, at);
         parameters.push_back(text_.run(one.begin, only.type_end()).spelling());
         arguments.push_back(text_[at - 1] == "." ? name + "..." : name);
       } else if (one.has(trait::is_typedef) && !one.defines_type()) {
-        parameters.push_back("class " + name);
-        arguments.push_back(name);
-      } else if (one.defines_type() && at == one.tag) {
+        parts_.add_parameter("class " + name, name);
+      } else if (one.kind == Kind::record && at == one.tag) {
         refusal_ = fmt::format("a lambda for the device cannot use the local type {}", name);
-      } else if (is_constant(locals, index)) {
+      } else if (at == none || one.has(trait::constant) ||
+ (one.kind == Kind::enumeration && at < text_.after(one.body)) || (one.kind == Kind::name && !one.has(trait::is_typedef))) {
         if (std::exchange(last_repeated, one.begin) == one.begin) continue;
         parts_.repeated.insert(0, moved(one.begin, one.end));
-        add_names(one.begin, one.end, used_);
+        need(one.begin, one.end);
         used_.erase(name);
-      } else if (one.has(trait::is_static | trait::is_extern)) {
+      } else if (one.has(trait::is_static | trait::is_extern) && !one.has(trait::is_const)) {
         refusal_ = fmt::format("{} is a host variable, which device code cannot use", name);
       } else {
-        parts_.capture(*captured_.insert(text_[at].text).first, name);
+        capture(locals[index]);
       }
     }
     parts_.parameters.insert(parts_.parameters.end(), parameters.rbegin(), parameters.rend());
@@ -192,19 +264,12 @@ private:
         if (member.has(trait::local | trait::untyped)) continue;
         for (const Declarator& declarator : member.declarators) {
           const std::string_view name = text_[declarator.name].text;
-          if (used_.contains(name) && !is_declared_within(name)) refusal_ = member_refusal(name);
+          if (used_.contains(name) && is_free(name)) refusal_ = member_refusal(name);
         }
         if (member.defines_type() && used_.contains(text_[member.tag].text))
           refusal_ = member_refusal(text_[member.tag].text);
       }
     }
-  }
-
-  /// Whether the lambda's first use of it is a declaration, as in `int n =`.
-  [[nodiscard]] bool is_declared_within(std::string_view name) const {
-    std::size_t at = body_;
-    while (at < text_.after(body_) && text_[at] != name) ++at;
-    return text_.is_name(at - 1) && !is_among(text_[at - 1].text, "return else do case");
   }
 
   [[nodiscard]] std::string call_operator(std::size_t after_marks, std::size_t end) const {
@@ -242,6 +307,8 @@ private:
   std::size_t body_ = none;
   /// The names in it that are not yet known to be its own or the function's.
   Names used_;
+  /// Those that the declarations which it repeats have.
+  Names needed_;
   Names captured_;
   ClosureParts parts_;
   std::string refusal_;

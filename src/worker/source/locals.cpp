@@ -54,6 +54,11 @@ private:
     if (one.has(trait::untyped) || one.end > token_) return;
     if (one.kind == Kind::directive) found_.push_back({one, none});
     if (one.defines_type() && one.tag != none) found_.push_back({one, one.tag});
+    for (std::size_t next = one.body; one.kind == Kind::enumeration && text_.is_name(next + 1);) {
+      found_.push_back({one, next + 1});
+      next = outline_.grammar().until(next + 1, ",");
+      if (text_[next] != ",") break;
+    }
     // `Timer timer(clock);` reads as a function.
     if (one.kind == Kind::function) one.kind = Kind::variable;
     for (const Declarator& declarator : one.declarators) {

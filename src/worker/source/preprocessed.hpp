@@ -75,6 +75,7 @@ public:
   }
   /// As "FILE(LINE)".
   [[nodiscard]] std::string place_of(std::size_t at) const;
+  [[nodiscard]] const std::map<std::string, File, std::less<>>& files() const { return files_; }
   /// Those that have tokens.
   [[nodiscard]] const std::vector<Line>& lines() const { return lines_; }
   [[nodiscard]] const std::vector<Pragma>& pragmas() const { return pragmas_; }

@@ -1,6 +1,8 @@
 // Needs --extended-lambda.
 #include "check.cuh"
 
+#include <memory>
+
 template <class Body>
 __global__ void each(Body body) {
   body(int(threadIdx.x));
@@ -20,6 +22,20 @@ void scaled(int* total, T x) {
   for_each(1, [=] __device__(int) {
     T copies[twice] = {x};
     atomicAdd(total, int(Wide(copies[0]) * Scale));
+  });
+}
+
+constexpr int width = 2;
+__device__ int last = 100;
+
+void locals(int* total, int one) {
+  const int size = 2 * width, unknown = one;
+  int table[3] = {1, 2, 3};
+  enum { first, last };
+  const std::unique_ptr<int> i;
+  for_each(1, [=] __device__(int) {
+    int sums[size] = {table[2], unknown, last};
+    for (int i = 0; i < size; ++i) atomicAdd(total, sums[i]);
   });
 }
 
@@ -45,7 +61,8 @@ int main(int argc, char**) {
   const auto both = [argc] __host__ __device__(int x) -> int { return x + argc; };
   for_each(1, [=] __device__(int) { atomicAdd(total, both(1)); });
   scaled<float, 2>(total, 1.5f);
+  locals(total, argc);
   Solver{total, 1}.run();
   std::printf("%d %d\n", both(2), int(__nv_is_extended_host_device_lambda_closure_type(decltype(both))));
-  return verdict(total, 44);
+  return verdict(total, 49);
 }

@@ -61,6 +61,10 @@ template <class T>
 __global__ void sized(int* total, T* x, T*) {
   atomicAdd(total, x == nullptr);
 }
+template <class T>
+using Nothing = void;
+template <long N, bool B>
+__global__ Nothing<char[B]> least(int*) {}
 __global__ void through(int& total) { atomicAdd(&total, 1); }
 
 #define LAUNCH(kernel, ...) kernel<<<1, 1>>>(__VA_ARGS__)
@@ -97,6 +101,7 @@ int main(int argc, char**) {
   all_of<<<1, 1>>>(total, Hidden{1}, Hidden{2});
   sized<std::int64_t><<<1, 1>>>(total, 1);
   sized<short><<<1, 1>>>(total, nullptr, nullptr);
+  least<INT64_MIN, std::is_integral<int>{}><<<1, 1>>>(total);
   through<<<1, 1>>>(*total);
 
   const Launcher<unsigned> launcher{total, add};

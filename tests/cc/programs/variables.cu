@@ -4,6 +4,12 @@ struct Limits {
   int low, high;
 };
 
+struct Empty {
+  __device__ Empty() {}
+  int unset;
+};
+
+__constant__ Empty empty;
 __device__ int table[4] = {1, 1, 1, 1};
 __constant__ Limits limits;
 static __device__ int own, unused;
