@@ -1,5 +1,5 @@
-// An ordinary CUDA program, which nvcc and cukiln-cc both build. It finds the median and the mean of
-// the distances of a million random points from the origin.
+// An ordinary CUDA program, which nvcc and cukiln-cc both build. It finds the median and the mean
+// of the distances of a million random points from the origin.
 #include <thrust/device_vector.h>
 #include <thrust/reduce.h>
 #include <thrust/sort.h>

@@ -8,12 +8,14 @@ TEST_CASE_FIXTURE(Programs, "the example that sorts and reduces builds with its 
                   {".entry _Z7measureiPf", "DeviceRadixSortOnesweepKernel", "DeviceReduceKernel"});
 }
 
-TEST_CASE_FIXTURE(Programs, "a release of CCCL that is not known is named" * doctest::test_suite("slow")) {
+TEST_CASE_FIXTURE(Programs,
+                  "a release of CCCL that is not known is named" * doctest::test_suite("slow")) {
   write("k.cu", "#include <cub/cub.cuh>\nauto* kernel = cub::detail::EmptyKernel<void>;");
-  must("header=$(cukiln-cc -M k.cu | grep -om1 '[^ ]*/cuda/std/__cccl/version.h') && "
-       "mkdir -p own/cuda/std/__cccl && "
-       "sed 's/^#define CCCL_VERSION .*/#define CCCL_VERSION (__CUDA_ARCH__ ? 9000000 : 3000000)/' "
-       "\"$header\" >own/cuda/std/__cccl/version.h");
+  must(
+      "header=$(cukiln-cc -M k.cu | grep -om1 '[^ ]*/cuda/std/__cccl/version.h') && "
+      "mkdir -p own/cuda/std/__cccl && "
+      "sed 's/^#define CCCL_VERSION .*/#define CCCL_VERSION (__CUDA_ARCH__ ? 9000000 : 3000000)/' "
+      "\"$header\" >own/cuda/std/__cccl/version.h");
   refused("-c -Iown k.cu", {"CCCL 3.0 to 3.5", "-DCUKILN_ANY_CCCL"});
 }
 

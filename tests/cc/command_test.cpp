@@ -18,9 +18,11 @@ TEST_CASE_FIXTURE(Programs, "an object links with g++, and flags come from every
   write("k é.cu", "\xEF\xBB\xBF" + std::string(one_launch));
   write("my inc/device only.h", "");
   write("flags", "-I\"my inc\"\r\n-DNOTE='\"a,$b\"'\r\n");
-  must("NVCC_APPEND_FLAGS='-Xcompiler -DSIZE=3' NVCC_PREPEND_FLAGS=-arch=compute_90 "
-       "cukiln-cc --options-file flags -MD -MP -c 'k é.cu' -o k.o");
-  must(CXX " k.o -L'" BINARY_DIR "/tests/fake' -lfake_runtime -Wl,-rpath,'" BINARY_DIR "/tests/fake'");
+  must(
+      "NVCC_APPEND_FLAGS='-Xcompiler -DSIZE=3' NVCC_PREPEND_FLAGS=-arch=compute_90 "
+      "cukiln-cc --options-file flags -MD -MP -c 'k é.cu' -o k.o");
+  must(CXX " k.o -L'" BINARY_DIR "/tests/fake' -lfake_runtime -Wl,-rpath,'" BINARY_DIR
+           "/tests/fake'");
   CHECK(trace() == "launch k <<<3 1 1, 1 1 1, 0, 0>>> 00000007\na,$b\n");
   // The rule has the header that only the device reads.
   write("Makefile", "k.o:\n\t@echo again\n-include k.d\n");
@@ -42,7 +44,9 @@ TEST_CASE_FIXTURE(Programs, "a flag is refused by its name") {
 TEST_CASE_FIXTURE(Programs, "flags for g++ set their macros for the device too") {
   write("k.cu", "#ifndef _OPENMP\n#error\n#endif\n__global__ void marked() {}");
   // The toolkit is still known under another name.
-  must("ln -s \"$(dirname \"$(cukiln-cc -M k.cu -Xcompiler -fopenmp | grep -om1 '[^ ]*/cuda_runtime.h')\")\" cuda");
+  must(
+      "ln -s \"$(dirname \"$(cukiln-cc -M k.cu -Xcompiler -fopenmp | grep -om1 '[^ "
+      "]*/cuda_runtime.h')\")\" cuda");
   must("cukiln-cc -ptx -arch=sm_80 -Xcompiler -fopenmp -isystem cuda k.cu");
   test::check_has(test::read(*this / "k.ptx"), {".target sm_80", ".entry _Z6markedv"});
 }

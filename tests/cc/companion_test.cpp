@@ -33,7 +33,8 @@ __global__ void k(Pair p) { asm("// mark %0" :: "n"(mark)); sum += gain * block;
 
 using test::Programs;
 
-TEST_CASE_FIXTURE(Programs, "a saved kernel reaches the program, unless the host would have to follow") {
+TEST_CASE_FIXTURE(Programs,
+                  "a saved kernel reaches the program, unless the host would have to follow") {
   write("main.cu", watched_main);
   write("k.cuh", watched_header(1));
   write("other.cu", "#include \"room.h\"\nchar memory[ROOM];");

@@ -20,8 +20,9 @@ TEST_CASE_FIXTURE(Programs, "the runtime knows each variable, with no sources an
 TEST_CASE_FIXTURE(Programs, "a lambda carries what it captures, and nothing that it only hides") {
   const std::string lines =
       built_and_traced(test::programs_folder + std::string("lambdas.cu --extended-lambda"));
-  test::check_has(lines, {" 00000010000000000000000500000001\n", " 00000010000000000000000600000001\n",
-                          "float, 2> > <<<", "000000030000000200000001\n", "\n3 1\nerror 0\n"});
+  test::check_has(lines,
+                  {" 00000010000000000000000500000001\n", " 00000010000000000000000600000001\n",
+                   "float, 2> > <<<", "000000030000000200000001\n", "\n3 1\nerror 0\n"});
 }
 
 TEST_CASE_FIXTURE(Programs, "two sources each have their own variables and instances") {
@@ -55,8 +56,11 @@ TEST_CASE_FIXTURE(Programs, "what cannot be built is refused with its line") {
 #endif
 }; __global__ void k(P) {})",
           {"k takes (4) bytes on the host, but (8)"});
-  const std::string each = "template <class F> __global__ void k(F f) { f(); }\n__device__ int n;\n";
-  refuses(each + "struct B { int n; }; struct S : B { void f() {\nk<<<1, 1>>>([=] __device__ { return n; }); } };",
+  const std::string each =
+      "template <class F> __global__ void k(F f) { f(); }\n__device__ int n;\n";
+  refuses(each +
+              "struct B { int n; }; struct S : B { void f() {\nk<<<1, 1>>>([=] __device__ { return "
+              "n; }); } };",
           {"k.cu(4): error", "cannot use n", "local variable"});
   refuses(each + "void f(int m) { k<<<1, 1>>>([&] __device__ { return m; }); }",
           {"k.cu(3): error", "by reference"});

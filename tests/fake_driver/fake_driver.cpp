@@ -369,8 +369,8 @@ CUresult cuFuncGetAttribute(int* value, CUfunction_attribute attribute, CUfuncti
                 attribute == CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH
             ? 1
         : attribute == CU_FUNC_ATTRIBUTE_PTX_VERSION ? 90
-        : attribute == CU_FUNC_ATTRIBUTE_NUM_REGS ? 32
-                                                  : 0;
+        : attribute == CU_FUNC_ATTRIBUTE_NUM_REGS    ? 32
+                                                     : 0;
   });
 }
 CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute, int value) {

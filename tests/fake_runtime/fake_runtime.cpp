@@ -178,7 +178,8 @@ char __cudaInitModule(void** image) {
   return 1;
 }
 
-unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, std::size_t shared, cudaStream_t stream) {
+unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, std::size_t shared,
+                                     cudaStream_t stream) {
   runtime().pushed.push_back({grid, block, shared, stream});
   return 0;
 }
@@ -187,7 +188,8 @@ cudaError_t __cudaPopCallConfiguration(dim3* grid, dim3* block, std::size_t* sha
   if (runtime().pushed.empty()) return noted(cudaErrorMissingConfiguration);
   const Configuration last = runtime().pushed.back();
   runtime().pushed.pop_back();
-  std::tie(*grid, *block, *shared, *stream) = std::tie(last.grid, last.block, last.shared, last.stream);
+  std::tie(*grid, *block, *shared, *stream) =
+      std::tie(last.grid, last.block, last.shared, last.stream);
   return cudaSuccess;
 }
 
@@ -208,7 +210,8 @@ cudaError_t cudaLaunchCooperativeKernel(const void* stub, dim3 grid, dim3 block,
                                         std::size_t shared, cudaStream_t stream) {
   return cudaLaunchKernel(stub, grid, block, arguments, shared, stream);
 }
-cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* with, const void* stub, void** arguments) {
+cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* with, const void* stub,
+                                void** arguments) {
   return cudaLaunchKernel(stub, with->gridDim, with->blockDim, arguments, with->dynamicSmemBytes,
                           with->stream);
 }

@@ -5,7 +5,8 @@ using test::Programs;
 TEST_CASE_FIXTURE(Programs, "programs that cukiln-cc builds get their sums right") {
   // Without a target the driver compiles PTX.
   for (const std::string flags : {"-arch=native -O2 ", ""}) {
-    for (const char* files : {"launches.cu", "variables.cu", "lambdas.cu", "linked_*.cu -rdc=true"}) {
+    for (const char* files :
+         {"launches.cu", "variables.cu", "lambdas.cu", "linked_*.cu -rdc=true"}) {
       must("cukiln-cc --extended-lambda " + flags + test::programs_folder + files);
       must("./a.out && CUKILN_SPECIALISE=0 ./a.out");
     }
@@ -15,7 +16,8 @@ TEST_CASE_FIXTURE(Programs, "programs that cukiln-cc builds get their sums right
 TEST_CASE_FIXTURE(Programs, "CUB and Thrust give right results under cukiln-cc") {
   must(std::string("cukiln-cc -arch=native --extended-lambda ") + test::programs_folder +
        "algorithms.cu && ./a.out");
-  must("cp '" SOURCE_DIR "'/examples/sort_and_reduce/* . && make NVCC=cukiln-cc && ./sort_and_reduce");
+  must("cp '" SOURCE_DIR
+       "'/examples/sort_and_reduce/* . && make NVCC=cukiln-cc && ./sort_and_reduce");
 }
 
 TEST_CASE_FIXTURE(Programs, "a reloaded kernel goes on with the program's variables") {

@@ -8,9 +8,9 @@ namespace test {
 /// It ends in a slash, and is for a shell.
 constexpr const char* programs_folder = "'" SOURCE_DIR "/tests/cc/programs/'";
 /// The flags that link a program with the fake runtime, for nvcc too.
-constexpr const char* with_fake_runtime = " -cudart none -L'" BINARY_DIR
-                                          "/tests/fake' -lfake_runtime -Xlinker -rpath='" BINARY_DIR
-                                          "/tests/fake' ";
+constexpr const char* with_fake_runtime =
+    " -cudart none -L'" BINARY_DIR "/tests/fake' -lfake_runtime -Xlinker -rpath='" BINARY_DIR
+    "/tests/fake' ";
 /// Before a command, so that a real driver is passed over.
 constexpr const char* on_fake_driver = "LD_LIBRARY_PATH='" BINARY_DIR "/tests/fake' ";
 

@@ -19,10 +19,10 @@ TEST_CASE_FIXTURE(test::Project, "a texture object and a TMA descriptor reach th
 
 TEST_CASE_FIXTURE(test::Project, "a TMA descriptor passes with the alignment of either release") {
   for (const int alignment : {64, 128}) {
-    const auto module = load(fmt::format(
-        "struct alignas({}) CUtensorMap_st {{ unsigned long opaque[16]; }};\n"
-        "__global__ void k(const __grid_constant__ CUtensorMap_st) {{}}",
-        alignment));
+    const auto module =
+        load(fmt::format("struct alignas({}) CUtensorMap_st {{ unsigned long opaque[16]; }};\n"
+                         "__global__ void k(const __grid_constant__ CUtensorMap_st) {{}}",
+                         alignment));
     CHECK_NOTHROW(module.kernel("k").launch({}, CUtensorMap{}));
   }
 }

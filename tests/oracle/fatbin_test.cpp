@@ -17,11 +17,12 @@ TEST_CASE_FIXTURE(Programs, "a fatbin has the bytes that the toolkit's tool give
   for (const std::string_view target : cukiln::detail::split(targets, '\n')) {
     const std::string_view number = target.substr(3);
     // The tool takes the comments out of PTX, so it is given what it has made of it.
-    must(fmt::format("cukiln-cc -cubin -arch={0} k.cu && cukiln-cc -ptx -arch={0} k.cu && "
-                     "sed -i 's|//.*||; s/^[ \\t]*//; s/[ \\t]\\+/ /g' k.ptx && "
-                     "\"$(dirname {2})/fatbinary\" -64 --compress=false --create=k.fatbin "
-                     "--image3=kind=elf,sm={1},file=k.cubin --image3=kind=ptx,sm={1},file=k.ptx",
-                     target, number, nvcc));
+    must(
+        fmt::format("cukiln-cc -cubin -arch={0} k.cu && cukiln-cc -ptx -arch={0} k.cu && "
+                    "sed -i 's|//.*||; s/^[ \\t]*//; s/[ \\t]\\+/ /g' k.ptx && "
+                    "\"$(dirname {2})/fatbinary\" -64 --compress=false --create=k.fatbin "
+                    "--image3=kind=elf,sm={1},file=k.cubin --image3=kind=ptx,sm={1},file=k.ptx",
+                    target, number, nvcc));
     const std::array<cukiln::detail::Artifact, 2> builds{
         {{std::string(target), test::read(*this / "k.cubin")},
          {fmt::format("compute_{}", number), test::read(*this / "k.ptx")}}};

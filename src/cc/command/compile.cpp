@@ -97,7 +97,8 @@ Recipe device_recipe(Session& session, const std::string& input,
                          fmt::format("-frandom-seed={}", hash_of(absolute_path(input)).low >> 33));
   }
   for (const HostSymbol& one : symbols) {
-    if (contains(one.expression, "cub::") || contains(one.expression, "thrust::")) options.flags.emplace_back(library_kernels_flag);
+    if (contains(one.expression, "cub::") || contains(one.expression, "thrust::"))
+      options.flags.emplace_back(library_kernels_flag);
     // The address of such a variable is no constant.
     if (one.space != HostHalf::Space::managed) options.kernels.push_back(one.expression);
   }
@@ -110,14 +111,15 @@ Recipe device_recipe(Session& session, const std::string& input,
 
 /// With nothing in it that an edit above a line, or the clock, would change.
 HostCheck host_check(const Session& session, const std::string& input) {
-  HostCheck check{std::filesystem::current_path(),
-                  session.cuda_preprocessor() +
-                      Command{"-E", "-w", "-D__LINE__=0", "-D__DATE__=\"\"", "-D__TIME__=\"\"",
-                              "-D__TIMESTAMP__=\"\"", input},
-                  session.toolchain.include_dirs};
+  HostCheck check{
+      std::filesystem::current_path(),
+      session.cuda_preprocessor() + Command{"-E", "-w", "-D__LINE__=0", "-D__DATE__=\"\"",
+                                            "-D__TIME__=\"\"", "-D__TIMESTAMP__=\"\"", input},
+      session.toolchain.include_dirs};
   const HostHalf host(run_program(check.command).output, check.toolkit_dirs, false);
   for (const std::string& path : host.paths()) {
-    if (const auto file = read_file(path)) check.files[absolute_path(path)] = hash_bytes(file->bytes);
+    if (const auto file = read_file(path))
+      check.files[absolute_path(path)] = hash_bytes(file->bytes);
   }
   for (const HostHalf::Line& line : host.lines_that_count()) check.lines.push_back(line.hash);
   return check;
@@ -157,9 +159,10 @@ void compile_cuda(Session& session, const std::string& input, const std::string&
   if (!request.standard.empty()) compiler.push_back("-std=" + request.standard);
   // The assembly must have the code, and only CUDA's compilers know CUDA's attributes and pragmas.
   // nvcc's front end takes more than g++ does, and CUB counts on that.
-  const std::string assembly = session.run(
-      compiler + Command{"-fno-lto", "-fpermissive", "-Wno-attributes", "-Wno-unknown-pragmas", "-Wno-psabi",
-                         "-Wno-unused", "-Wno-unused-parameter", "-S", stem + ".host.ii", "-o", "-"});
+  const std::string assembly =
+      session.run(compiler + Command{"-fno-lto", "-fpermissive", "-Wno-attributes",
+                                     "-Wno-unknown-pragmas", "-Wno-psabi", "-Wno-unused",
+                                     "-Wno-unused-parameter", "-S", stem + ".host.ii", "-o", "-"});
   const bool is_recent = session.major() >= 13;
   const HostAssembly made = finish_assembly(
       assembly, host,

@@ -36,7 +36,8 @@ std::vector<ImageRecord> unlinked_objects(const Session& session, const Command&
       if (record.is_relocatable) all.push_back(std::move(record));
     }
   }
-  std::erase_if(all, [&](const ImageRecord& one) { return !linked.insert(one.units[0].id).second; });
+  std::erase_if(all,
+                [&](const ImageRecord& one) { return !linked.insert(one.units[0].id).second; });
   return all;
 }
 
@@ -89,8 +90,9 @@ void link_program(Session& session, Command inputs, const std::string& output) {
     runtime = {"-lcudart_static", "-lrt", "-lpthread", "-ldl"};
   } else if (request.runtime == "static" || request.runtime == "shared") {
     // NVIDIA's wheels have only the file with the version.
-    runtime = {has("libcudart.so") ? "-lcudart" : fmt::format("-l:libcudart.so.{}", session.major()),
-               "-ldl"};
+    runtime = {
+        has("libcudart.so") ? "-lcudart" : fmt::format("-l:libcudart.so.{}", session.major()),
+        "-ldl"};
   } else if (request.runtime != "none") {
     throw ArgumentError("-cudart takes static, shared or none");
   }

@@ -47,11 +47,10 @@ bool answer(const Session& session) {
   if (goal == version) {
     // Build systems look for the last two lines.
     const std::string whole = session.version();
-    fmt::print(
-        "cukiln-cc " CUKILN_VERSION
-        ", which takes the place of\nnvcc: NVIDIA (R) Cuda compiler driver\n"
-        "Cuda compilation tools, release {}, V{}\n",
-        whole.substr(0, whole.rfind('.')), whole);
+    fmt::print("cukiln-cc " CUKILN_VERSION
+               ", which takes the place of\nnvcc: NVIDIA (R) Cuda compiler driver\n"
+               "Cuda compilation tools, release {}, V{}\n",
+               whole.substr(0, whole.rfind('.')), whole);
   } else if (goal == list_virtual_targets || goal == list_real_targets) {
     for (const int number : session.known_targets())
       fmt::print("{}_{}\n", goal == list_real_targets ? "sm" : "compute", number);
@@ -86,8 +85,8 @@ void build(Session& session) {
                             : goal == cubin  ? ".cubin"
                             : goal == fatbin ? ".fatbin"
                                              : ".o";
-    const std::string& output = files.emplace_back(
-        joins ? session.stem_for(input) + ".o" : output_for(request, input, extension));
+    const std::string& output = files.emplace_back(joins ? session.stem_for(input) + ".o"
+                                                         : output_for(request, input, extension));
     if (language == "cu" || goal >= ptx) {
       compile_cuda(session, input, output);
     } else {

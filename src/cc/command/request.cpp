@@ -94,8 +94,10 @@ Command listed_words(std::string list) {
   bool is_quoted = false;
   for (std::size_t at = 0; at < list.size(); ++at) {
     is_quoted = is_quoted != (list[at] == '"');
-    if (list[at] == '\\') ++at;
-    else if (list[at] == ',' && !is_quoted) list[at] = ' ';
+    if (list[at] == '\\')
+      ++at;
+    else if (list[at] == ',' && !is_quoted)
+      list[at] = ' ';
   }
   return shell_words(list);
 }
@@ -146,7 +148,8 @@ private:
     }
     if (rule.action == FlagRule::Action::forward) return made_.host.push_back(word);
     if (rule.action == FlagRule::Action::ignore || is("-O --optimize")) return;
-    const Command own = rule.takes == FlagRule::Takes::nothing ? Command{name_} : Command{name_, value};
+    const Command own =
+        rule.takes == FlagRule::Takes::nothing ? Command{name_} : Command{name_, value};
     std::vector<std::string> warnings;
     bool is_target = false;
     for (const Flag& flag : parse_flags(own, warnings)) is_target = read_shared(flag);

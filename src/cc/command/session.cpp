@@ -169,8 +169,8 @@ std::string Session::settings_text() const {
   Command includes;
   for (const std::string& folder : toolchain.include_dirs) includes.push_back("-I" + folder);
   std::string text =
-      fmt::format("#$ TOP={0}\n#$ NVVMIR_LIBRARY_DIR={0}/nvvm/libdevice\n#$ PATH={1}\n", top.native(),
-                  environment("PATH"));
+      fmt::format("#$ TOP={0}\n#$ NVVMIR_LIBRARY_DIR={0}/nvvm/libdevice\n#$ PATH={1}\n",
+                  top.native(), environment("PATH"));
   text += fmt::format("#$ INCLUDES={}\n#$ LIBRARIES={}\n", shell_text(includes),
                       shell_text(library_folders()));
   return text + fmt::format("#$ nvrtc -arch compute_{}\n", Target(targets.front()).number);

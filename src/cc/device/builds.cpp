@@ -67,8 +67,7 @@ Artifact link_objects(Pipeline& pipeline, const std::vector<ImageRecord>& object
   for (const ImageRecord& object : objects) {
     const std::string& file = object.units.at(0).job.main.name();
     const Artifact* const build = build_to_link(object, arch);
-    if (!build)
-      throw CompileError(fmt::format("{} was not compiled for {}", file, arch));
+    if (!build) throw CompileError(fmt::format("{} was not compiled for {}", file, arch));
     task.objects.push_back({file, *build});
   }
   task.objects.at(0).artifact.arch = arch;

@@ -57,12 +57,14 @@ std::string kernel_address(std::string_view symbol, std::string_view self, const
 
 /// Nothing unless it stands for a variable of the device.
 std::optional<HostSymbol> variable_of(std::string_view symbol, const HostHalf& host) {
-  if (symbol.starts_with("_ZT") || symbol.starts_with("_ZZ") || symbol.starts_with("_ZG")) return {};
+  if (symbol.starts_with("_ZT") || symbol.starts_with("_ZZ") || symbol.starts_with("_ZG"))
+    return {};
   const std::string whole = spelled_out(symbol, host);
   const std::string name = replace_all(whole, managed_prefix, "");
   const auto found =
       host.variables().find(std::string(name.ends_with('>') ? without_tail(name) : name));
-  if (found == host.variables().end() || (found->second == HostHalf::Space::managed) == (name == whole))
+  if (found == host.variables().end() ||
+      (found->second == HostHalf::Space::managed) == (name == whole))
     return {};
   return HostSymbol{std::string(symbol), "&::" + name, found->second};
 }

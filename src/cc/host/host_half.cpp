@@ -22,7 +22,8 @@ void throw_refusals(const Preprocessed& text, const Rendering& rendering) {
 }
 
 std::unique_ptr<Outline> read_host_text(std::string_view output,
-                                        const std::vector<std::string>& toolkit_dirs, std::vector<std::string>& paths) {
+                                        const std::vector<std::string>& toolkit_dirs,
+                                        std::vector<std::string>& paths) {
   // Builds often name the toolkit's folder themselves, by way of some link.
   const auto real = [](std::string_view path) {
     std::error_code ignored;
@@ -54,7 +55,8 @@ std::unique_ptr<Outline> read_host_text(std::string_view output,
 void keep_function_name(const TokenRun& tokens, Edits& edits) {
   std::size_t name = 1;
   std::size_t at = 1;
-  for (; at < tokens.size() && tokens[at] != "("; at = tokens[at] == "<" ? tokens.closer(at) + 1 : at + 1) {
+  for (; at < tokens.size() && tokens[at] != "(";
+       at = tokens[at] == "<" ? tokens.closer(at) + 1 : at + 1) {
     if (tokens.is_name(at) && tokens[at - 1] != "::") name = at;
   }
   for (const TokenRun& part : {tokens.upto(name), tokens.from(at)}) edits.take(part);

@@ -6,21 +6,41 @@
 
 #ifdef __CUDACC_EXTENDED_LAMBDA__
 namespace __cukiln {
-template <class _T> _T __copied(const _T&);
-template <class _T, unsigned long _N> void __copied(const _T (&)[_N]) = delete;
-template <class _T> struct __whole { typedef _T __type; };
-template <class _T> struct __whole<_T&> { typedef _T __type; };
+template <class _T>
+_T __copied(const _T&);
+template <class _T, unsigned long _N>
+void __copied(const _T (&)[_N]) = delete;
+template <class _T>
+struct __whole {
+  typedef _T __type;
+};
+template <class _T>
+struct __whole<_T&> {
+  typedef _T __type;
+};
 // A constant only for an integer or an enum that is one.
 template <class _T, class = decltype(_T() % 1), class = char[!__is_class(_T)]>
-constexpr long long __integer(_T __value, int) { return static_cast<long long>(__value); }
-template <class _T> long long __integer(const _T&, ...);
+constexpr long long __integer(_T __value, int) {
+  return static_cast<long long>(__value);
+}
+template <class _T>
+long long __integer(const _T&, ...);
 // Each closure that is for the device declares `__cukiln_kind`.
-template <class _T> constexpr int __kind_of(decltype(_T::__cukiln_kind())*) { return _T::__cukiln_kind(); }
-template <class _T> constexpr int __kind_of(...) { return 0; }
+template <class _T>
+constexpr int __kind_of(decltype(_T::__cukiln_kind())*) {
+  return _T::__cukiln_kind();
+}
+template <class _T>
+constexpr int __kind_of(...) {
+  return 0;
+}
 }  // namespace __cukiln
-#define __nv_is_extended_host_device_lambda_closure_type(...) (::__cukiln::__kind_of<__VA_ARGS__>(0) == 1)
-#define __nv_is_extended_device_lambda_closure_type(...) (::__cukiln::__kind_of<__VA_ARGS__>(0) >= 2)
-#define __nv_is_extended_device_lambda_with_preserved_return_type(...) (::__cukiln::__kind_of<__VA_ARGS__>(0) == 3)
+#define __nv_is_extended_host_device_lambda_closure_type(...) \
+  (::__cukiln::__kind_of<__VA_ARGS__>(0) == 1)
+#define __nv_is_extended_device_lambda_closure_type(...) \
+  (::__cukiln::__kind_of<__VA_ARGS__>(0) >= 2)
+#define __nv_is_extended_device_lambda_with_preserved_return_type(...) \
+  (::__cukiln::__kind_of<__VA_ARGS__>(0) == 3)
 #endif
 
 #include <cuda_runtime.h>
@@ -45,7 +65,8 @@ extern "C" {
 void** __cudaRegisterFatBinary(void*);
 void __cudaRegisterFatBinaryEnd(void**);
 void __cudaUnregisterFatBinary(void**);
-void __cudaRegisterFunction(void**, const char*, char*, const char*, int, uint3*, uint3*, dim3*, dim3*, int*);
+void __cudaRegisterFunction(void**, const char*, char*, const char*, int, uint3*, uint3*, dim3*,
+                            dim3*, int*);
 void __cudaRegisterVar(void**, char*, char*, const char*, int, size_t, int, int);
 void __cudaRegisterManagedVar(void**, void**, char*, const char*, int, size_t, int, int);
 char __cudaInitModule(void**);
@@ -66,9 +87,13 @@ extern void* __open_library(const char*, int) __asm__("dlopen") __attribute__((_
 extern void* __find_in_library(void*, const char*) __asm__("dlsym") __attribute__((__weak__));
 extern char* __library_error() __asm__("dlerror") __attribute__((__weak__));
 
-extern cudaError_t __real_launch(const void*, dim3, dim3, void**, size_t, cudaStream_t) __asm__(__CUKILN_TEXT(cudaLaunchKernel));
-extern cudaError_t __real_cooperative(const void*, dim3, dim3, void**, size_t, cudaStream_t) __asm__(__CUKILN_TEXT(cudaLaunchCooperativeKernel));
-extern cudaError_t __real_launch_with(const cudaLaunchConfig_t*, const void*, void**) __asm__(__CUKILN_TEXT(cudaLaunchKernelExC));
+extern cudaError_t __real_launch(const void*, dim3, dim3, void**, size_t,
+                                 cudaStream_t) __asm__(__CUKILN_TEXT(cudaLaunchKernel));
+extern cudaError_t __real_cooperative(
+    const void*, dim3, dim3, void**, size_t,
+    cudaStream_t) __asm__(__CUKILN_TEXT(cudaLaunchCooperativeKernel));
+extern cudaError_t __real_launch_with(const cudaLaunchConfig_t*, const void*,
+                                      void**) __asm__(__CUKILN_TEXT(cudaLaunchKernelExC));
 extern cudaError_t __real_synchronize() __asm__("cudaDeviceSynchronize");
 extern cudaError_t __real_reset() __asm__("cudaDeviceReset");
 
@@ -84,7 +109,8 @@ static void __open_companion() {
   const int __lazily = 1;
   void* __library = __open_library(__this_unit.__companion, __lazily);
   if (!__library) __library = __open_library("libcukiln_cc.so", __lazily);
-  void* const __entry = __library ? __find_in_library(__library, __CUKILN_TEXT(__CUKILN_HOOKS)) : nullptr;
+  void* const __entry =
+      __library ? __find_in_library(__library, __CUKILN_TEXT(__CUKILN_HOOKS)) : nullptr;
   if (__entry) __companion = reinterpret_cast<const __hooks* (*)()>(__entry)();
   __library_error();
 }
@@ -97,12 +123,14 @@ static void __unregister() {
 
 static void __register_symbol(void** __handle, const __symbol& __one) {
   if (__one.__kind == __symbol::__kernel) {
-    __cudaRegisterFunction(__handle, static_cast<char*>(__one.__host), __one.__name, __one.__name, -1, 0, 0, 0, 0, 0);
+    __cudaRegisterFunction(__handle, static_cast<char*>(__one.__host), __one.__name, __one.__name,
+                           -1, 0, 0, 0, 0, 0);
   } else if (__one.__kind == __symbol::__managed) {
-    __cudaRegisterManagedVar(__handle, static_cast<void**>(__one.__host), __one.__name, __one.__name, 0, __one.__size, 0, 0);
+    __cudaRegisterManagedVar(__handle, static_cast<void**>(__one.__host), __one.__name,
+                             __one.__name, 0, __one.__size, 0, 0);
   } else {
-    __cudaRegisterVar(__handle, static_cast<char*>(__one.__host), __one.__name, __one.__name, 0, __one.__size,
-                      __one.__kind == __symbol::__constant, 0);
+    __cudaRegisterVar(__handle, static_cast<char*>(__one.__host), __one.__name, __one.__name, 0,
+                      __one.__size, __one.__kind == __symbol::__constant, 0);
   }
 }
 
@@ -129,18 +157,24 @@ static inline void* __managed_at(void* volatile& __place) {
 }
 
 /// Whether the companion has dealt with the launch, and then with what result.
-static inline bool __offer(cudaError_t& __result, const void* __stub, dim3 __grid, dim3 __block, void** __arguments,
-                           size_t __shared, cudaStream_t __stream, bool __is_cooperative,
-                           const void* __attributes = nullptr, unsigned __attribute_count = 0) {
+static inline bool __offer(cudaError_t& __result, const void* __stub, dim3 __grid, dim3 __block,
+                           void** __arguments, size_t __shared, cudaStream_t __stream,
+                           bool __is_cooperative, const void* __attributes = nullptr,
+                           unsigned __attribute_count = 0) {
   if (!__companion) return false;
 #ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
   if (!__stream) __stream = cudaStreamPerThread;
 #endif
   const __config __wanted = {{__grid.x, __grid.y, __grid.z, __block.x, __block.y, __block.z},
-                             __shared, __stream, __attributes, __attribute_count};
+                             __shared,
+                             __stream,
+                             __attributes,
+                             __attribute_count};
   const __outcome __what = __companion->__launch(__stub, __wanted, __arguments, __is_cooperative);
   // Only a call that fails can set what cudaGetLastError gives, and an empty grid runs nothing.
-  __result = __what == __outcome::__failed ? __real_launch(__stub, dim3(0), __block, __arguments, 0, __stream) : cudaSuccess;
+  __result = __what == __outcome::__failed
+                 ? __real_launch(__stub, dim3(0), __block, __arguments, 0, __stream)
+                 : cudaSuccess;
   return __what != __outcome::__left_to_runtime;
 }
 
@@ -148,24 +182,29 @@ static inline bool __offer(cudaError_t& __result, const void* __stub, dim3 __gri
 
 #define __CUKILN_OVERRIDE extern "C" __attribute__((__gnu_inline__)) __CUKILN_INLINE cudaError_t
 
-__CUKILN_OVERRIDE cudaLaunchKernel(const void* __stub, dim3 __grid, dim3 __block, void** __arguments, size_t __shared,
-                                   cudaStream_t __stream) {
+__CUKILN_OVERRIDE cudaLaunchKernel(const void* __stub, dim3 __grid, dim3 __block,
+                                   void** __arguments, size_t __shared, cudaStream_t __stream) {
   cudaError_t __result;
-  if (__cukiln::__offer(__result, __stub, __grid, __block, __arguments, __shared, __stream, false)) return __result;
+  if (__cukiln::__offer(__result, __stub, __grid, __block, __arguments, __shared, __stream, false))
+    return __result;
   return __cukiln::__real_launch(__stub, __grid, __block, __arguments, __shared, __stream);
 }
 
-__CUKILN_OVERRIDE cudaLaunchCooperativeKernel(const void* __stub, dim3 __grid, dim3 __block, void** __arguments,
-                                              size_t __shared, cudaStream_t __stream) {
+__CUKILN_OVERRIDE cudaLaunchCooperativeKernel(const void* __stub, dim3 __grid, dim3 __block,
+                                              void** __arguments, size_t __shared,
+                                              cudaStream_t __stream) {
   cudaError_t __result;
-  if (__cukiln::__offer(__result, __stub, __grid, __block, __arguments, __shared, __stream, true)) return __result;
+  if (__cukiln::__offer(__result, __stub, __grid, __block, __arguments, __shared, __stream, true))
+    return __result;
   return __cukiln::__real_cooperative(__stub, __grid, __block, __arguments, __shared, __stream);
 }
 
-__CUKILN_OVERRIDE cudaLaunchKernelExC(const cudaLaunchConfig_t* __with, const void* __stub, void** __arguments) {
+__CUKILN_OVERRIDE cudaLaunchKernelExC(const cudaLaunchConfig_t* __with, const void* __stub,
+                                      void** __arguments) {
   cudaError_t __result;
-  if (__with && __cukiln::__offer(__result, __stub, __with->gridDim, __with->blockDim, __arguments, __with->dynamicSmemBytes,
-                                  __with->stream, false, __with->attrs, __with->numAttrs))
+  if (__with && __cukiln::__offer(__result, __stub, __with->gridDim, __with->blockDim, __arguments,
+                                  __with->dynamicSmemBytes, __with->stream, false, __with->attrs,
+                                  __with->numAttrs))
     return __result;
   return __cukiln::__real_launch_with(__with, __stub, __arguments);
 }
@@ -185,18 +224,22 @@ namespace __cukiln {
 
 /// In the assembly, the stub that names this gets its own address in its place. The name tells the
 /// types of the stub's parameters.
-template <class _Signature> __attribute__((__noipa__)) void __self() {}
+template <class _Signature>
+__attribute__((__noipa__)) void __self() {}
 
-template <class _T> struct __parameter {
+template <class _T>
+struct __parameter {
   typedef _T __type;
   enum { __size = sizeof(_T), __is_reference = 0 };
 };
-template <class _T> struct __parameter<_T&> {
+template <class _T>
+struct __parameter<_T&> {
   typedef _T __type;
   enum { __size = sizeof(void*), __is_reference = 1 };
 };
 
-template <unsigned long _Size> __CUKILN_INLINE int __tell_size() {
+template <unsigned long _Size>
+__CUKILN_INLINE int __tell_size() {
   __asm__ __volatile__("/* __cukiln_size %c0 */" : : "n"(_Size));
   return 0;
 }
@@ -207,11 +250,13 @@ __attribute__((__noipa__, __unused__)) static void __launch(void (*__stub)(), vo
   size_t __shared;
   cudaStream_t __stream;
   if (__cudaPopCallConfiguration(&__grid, &__block, &__shared, &__stream) == cudaSuccess)
-    cudaLaunchKernel(reinterpret_cast<const void*>(__stub), __grid, __block, __arguments, __shared, __stream);
+    cudaLaunchKernel(reinterpret_cast<const void*>(__stub), __grid, __block, __arguments, __shared,
+                     __stream);
 }
 
 /// The body of each kernel on the host.
-template <class... _T> __CUKILN_INLINE void __stub(typename __parameter<_T>::__type&... __values) {
+template <class... _T>
+__CUKILN_INLINE void __stub(typename __parameter<_T>::__type&... __values) {
   const int __sizes[] __attribute__((__unused__)) = {__tell_size<__parameter<_T>::__size>()..., 0};
   const bool __are_references[] = {bool(__parameter<_T>::__is_reference)..., false};
   void* __addresses[] = {(void*)__builtin_addressof(__values)..., nullptr};

@@ -17,7 +17,9 @@ struct HostCheck {
   /// A short hash for each line that has any of it.
   std::vector<std::uint32_t> lines{};
 
-  static auto fields(auto& s) { return std::tie(s.folder, s.command, s.toolkit_dirs, s.files, s.lines); }
+  static auto fields(auto& s) {
+    return std::tie(s.folder, s.command, s.toolkit_dirs, s.files, s.lines);
+  }
 };
 
 struct UnitRecord {

@@ -111,7 +111,8 @@ private:
     if (image.record) return *image.record;
     ImageRecord& record = image.record.emplace();
     try {
-      record = find_records({image.table->__record, image.table->__record_size}, "the program").at(0);
+      record =
+          find_records({image.table->__record, image.table->__record_size}, "the program").at(0);
     } catch (const std::exception& error) {
       log(LogLevel::warning, "kernels run as they were built, since {}", error.what());
     }

@@ -22,12 +22,13 @@ void launch_reloaded(Function& function, const Function& old, const __cukiln::__
   function.copy_preferences(old);
   function.make_room(launch_config(config));
   const LaunchAttribute cooperative{cu::launch_cooperative, {1}};
-  LaunchWith with{{},
-                  static_cast<CUstream_st*>(config.__stream),
-                  is_cooperative ? &cooperative
-                                 : static_cast<const LaunchAttribute*>(config.__attributes),
-                  is_cooperative ? 1 : config.__attribute_count};
-  *std::ranges::copy(config.__sizes, with.sizes.begin()).out = static_cast<unsigned>(config.__shared);
+  LaunchWith with{
+      {},
+      static_cast<CUstream_st*>(config.__stream),
+      is_cooperative ? &cooperative : static_cast<const LaunchAttribute*>(config.__attributes),
+      is_cooperative ? 1 : config.__attribute_count};
+  *std::ranges::copy(config.__sizes, with.sizes.begin()).out =
+      static_cast<unsigned>(config.__shared);
   check(driver().launch_with(reinterpret_cast<const CUlaunchConfig_st*>(&with), function.native(),
                              arguments, nullptr),
         "launching a reloaded kernel");
@@ -69,10 +70,10 @@ void PlacedImage::load_newer(const std::shared_ptr<const Artifact>& code) try {
   // A function's static may be a table that the edit has changed, so the new code has its own.
   Artifact lender{.variables = module_.artifact->variables};
   std::erase_if(lender.variables, [](const auto& one) { return one.symbol.starts_with("_ZZ"); });
-  const LoadedModule owner(pipeline_, recipe_, {std::shared_ptr<void>(), &lender}, true, {}, nullptr,
-                           module_.module.get<CUmod_st>());
-  reloads_.push_back(
-      std::make_unique<LoadedModule>(pipeline_, recipe_, code, false, std::vector{&owner}, nullptr));
+  const LoadedModule owner(pipeline_, recipe_, {std::shared_ptr<void>(), &lender}, true, {},
+                           nullptr, module_.module.get<CUmod_st>());
+  reloads_.push_back(std::make_unique<LoadedModule>(pipeline_, recipe_, code, false,
+                                                    std::vector{&owner}, nullptr));
 } catch (const Error& error) {
   log(LogLevel::warning, "{} keeps its old kernels: {}", recipe_.file(), error.what());
 }

@@ -24,14 +24,15 @@ void check_host(const HostCheck& check) {
                                  [](const auto& line, auto hash) { return line.hash == hash; })
                        .first;
   if (now == lines.end() && lines.size() == check.lines.size()) return;
-  throw ArgumentError(fmt::format(
-      "the host's code would have to follow the edit at {}: build the program again",
-      now == lines.end() ? "the end" : now->place));
+  throw ArgumentError(
+      fmt::format("the host's code would have to follow the edit at {}: build the program again",
+                  now == lines.end() ? "the end" : now->place));
 }
 
 }  // namespace
 
-Reloader::Reloader(Pipeline& pipeline, const ImageRecord& record, const Artifact& built, std::vector<HostCheck> hosts)
+Reloader::Reloader(Pipeline& pipeline, const ImageRecord& record, const Artifact& built,
+                   std::vector<HostCheck> hosts)
     : pipeline_(pipeline), record_(record), built_(built), hosts_(std::move(hosts)) {
   for (const UnitRecord& unit : record.units) paths_.push_back(unit.job.main.path());
   thread_ = in_background([this] {
@@ -87,10 +88,12 @@ void Reloader::check(const Artifact& next) const {
           "{} calls functions through pointers, which may lead to the old code", old->name));
     }
   }
-  if (const auto changes = changed_definitions(built_.definitions, next.definitions); !changes.empty())
+  if (const auto changes = changed_definitions(built_.definitions, next.definitions);
+      !changes.empty())
     throw ArgumentError(fmt::format("{}: build the program again", join(changes, "; ")));
   for (const VariableRecord& variable : next.variables) {
-    if (record_.units.front().job.settings.relocatable && variable.used && !variable.type.is_const) {
+    if (record_.units.front().job.settings.relocatable && variable.used &&
+        !variable.type.is_const) {
       throw ArgumentError(fmt::format(
           "code that is built with -rdc would not share the variable {}", variable.name));
     }

@@ -10,7 +10,8 @@ class Reloader {
 public:
   /// `built` is one of the record's builds. Those three must outlive this. `hosts` are of
   /// all of the program's sources. Throws SetupError.
-  Reloader(Pipeline& pipeline, const ImageRecord& record, const Artifact& built, std::vector<HostCheck> hosts);
+  Reloader(Pipeline& pipeline, const ImageRecord& record, const Artifact& built,
+           std::vector<HostCheck> hosts);
   /// Waits for a compile that is under way.
   ~Reloader();
   Reloader(const Reloader&) = delete;

@@ -27,8 +27,8 @@ constexpr std::string_view refusal_of_torch =
     "#error the tensors of PyTorch need a host compiler: put the kernels in a file that does not "
     "include this header, and give them plain pointers";
 
-/// For a program with kernels of CUB or Thrust: the releases that the patches are known to suit, and
-/// CCCL's own switches to read all of it, with no launches from the device.
+/// For a program with kernels of CUB or Thrust: the releases that the patches are known to suit,
+/// and CCCL's own switches to read all of it, with no launches from the device.
 constexpr std::string_view known_cccl = R"(
 #ifdef __CUKILN_CCCL_KERNELS
 #if (CCCL_VERSION < 3000000 || CCCL_VERSION >= 3006000) && !defined(CUKILN_ANY_CCCL)
@@ -60,9 +60,12 @@ constexpr auto patches = std::to_array<Patch>({
     {"cuda/std/__cccl/version.h", "\n#define CCCL_MAJOR_VERSION", known_cccl},
     // NVRTC would ask whether one of Thrust's iterators can be copied, which leads back here.
     {"cuda/std/__iterator/iterator_traits.h", "&& __iterator_traits_detail::__cpp17_iterator<_Tp>;",
-     "&& __iterator_traits_detail::__cpp17_iterator<conditional_t<__specifies_members<_Tp>, int*, _Tp>>;"},
-    {"cuda/std/__iterator/iterator_traits.h", "&& __iterator_traits_detail::__cpp17_input_iterator<_Tp>;",
-     "&& __iterator_traits_detail::__cpp17_input_iterator<conditional_t<__specifies_members<_Tp>, int*, _Tp>>;"},
+     "&& __iterator_traits_detail::__cpp17_iterator<conditional_t<__specifies_members<_Tp>, int*, "
+     "_Tp>>;"},
+    {"cuda/std/__iterator/iterator_traits.h",
+     "&& __iterator_traits_detail::__cpp17_input_iterator<_Tp>;",
+     "&& __iterator_traits_detail::__cpp17_input_iterator<conditional_t<__specifies_members<_Tp>, "
+     "int*, _Tp>>;"},
     // NVRTC refuses even the declaration of a function that is for the host only.
     {"thrust/complex.h", "_CCCL_HOST operator", "_CCCL_HOST_DEVICE operator"},
     {"thrust/complex.h", "\n_CCCL_HOST std::", "\n_CCCL_HOST_DEVICE std::"},

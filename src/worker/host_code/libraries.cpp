@@ -10,7 +10,8 @@ namespace cukiln::detail {
 std::optional<std::string_view> LeftOutHeaders::stand_in(const std::string& path,
                                                          std::string_view text, bool reads_cccl) {
   // Most programs have one of these, and they are slow to read.
-  if (!reads_cccl && (path.ends_with("/thrust/host_vector.h") || path.ends_with("/thrust/device_vector.h"))) {
+  if (!reads_cccl &&
+      (path.ends_with("/thrust/host_vector.h") || path.ends_with("/thrust/device_vector.h"))) {
     headers_.emplace(path,
                      Header{"it allocates with the host's library",
                             "#include <thrust/detail/config.h>\n#include <cub/version.cuh>\n"});

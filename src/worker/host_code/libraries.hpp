@@ -15,7 +15,8 @@ public:
 
   /// What the compiler gets for a library's file, if not its own `text`. `reads_cccl` is for a job
   /// that has kernels of CUB or Thrust.
-  std::optional<std::string_view> stand_in(const std::string& path, std::string_view text, bool reads_cccl);
+  std::optional<std::string_view> stand_in(const std::string& path, std::string_view text,
+                                           bool reads_cccl);
   /// `texts` are those of that header and of all that it had included. It becomes an error if they
   /// define a macro that an #if of `users_texts` tests. False if it was left out already.
   bool leave_out(const std::string& path, std::string reason, const Texts& texts,

@@ -43,9 +43,11 @@ struct ClosureParts {
   void capture_array(const std::string& name) {
     add_parameter("class __cukiln_type_" + name,
                   fmt::format("typename ::__cukiln::__whole<decltype({})>::__type", name));
-    members += fmt::format("struct __cukiln_array_{0} {{ __cukiln_type_{0} all; }} __cukiln_held_{0}; ", name);
+    members += fmt::format(
+        "struct __cukiln_array_{0} {{ __cukiln_type_{0} all; }} __cukiln_held_{0}; ", name);
     repeated.insert(0, fmt::format("auto& {0} = __cukiln_held_{0}.all; ", name));
-    values.push_back(fmt::format("reinterpret_cast<const typename @::__cukiln_array_{0}&>({0})", name));
+    values.push_back(
+        fmt::format("reinterpret_cast<const typename @::__cukiln_array_{0}&>({0})", name));
   }
 
   /// Only a compiler can tell whether a `const` variable is a constant, as an array's size must be.
@@ -66,11 +68,16 @@ struct ClosureParts {
 class LambdaLifter {
 public:
   LambdaLifter(const Outline& outline, const Declaration& function, std::size_t begin, Draft& draft)
-      : outline_(outline), text_(outline.text()), function_(function), begin_(begin), draft_(draft) {}
+      : outline_(outline),
+        text_(outline.text()),
+        function_(function),
+        begin_(begin),
+        draft_(draft) {}
 
   /// Gives the token after the lambda.
   std::size_t run(std::map<std::string, int>& namesakes) {
-    const std::size_t after_marks = outline_.grammar().past_attributes(text_.after(begin_), traits_);
+    const std::size_t after_marks =
+        outline_.grammar().past_attributes(text_.after(begin_), traits_);
     parameters_ = text_[after_marks] == "(" ? after_marks : none;
     body_ = outline_.grammar().until(after_marks, "{");
     const std::size_t end = text_.after(body_);
@@ -81,7 +88,8 @@ public:
     take_locals();
     refuse_members();
 
-    const std::string key = encode(outline_.full_name(function_, function_.name()), signature(), captured_);
+    const std::string key =
+        encode(outline_.full_name(function_, function_.name()), signature(), captured_);
     const std::string name =
         fmt::format("{}{}", closure_prefix, hash_of(key, namesakes[key]++).hex().substr(0, 12));
     const Declaration* outermost = &function_;
@@ -96,7 +104,8 @@ public:
     draft_.drop(begin_, end);
     const std::string type = fmt::format("{}<{}>", name, join(parts_.arguments, ", "));
     for (std::string& value : parts_.values) {
-      if (value.starts_with("reinterpret_cast<const typename @")) value.replace(value.find('@'), 1, type);
+      if (value.starts_with("reinterpret_cast<const typename @"))
+        value.replace(value.find('@'), 1, type);
     }
     draft_.replace(begin_, fmt::format("({}{{{}}})", type, join(parts_.values, ", ")));
     if (!refusal_.empty()) draft_.refuse(begin_, refusal_);
@@ -129,7 +138,8 @@ private:
   /// With its lines and pragmas.
   [[nodiscard]] std::string moved(std::size_t begin, std::size_t end) const {
     std::string text;
-    auto pragma = std::ranges::upper_bound(text_.pragmas(), begin, {}, &Preprocessed::Pragma::before);
+    auto pragma =
+        std::ranges::upper_bound(text_.pragmas(), begin, {}, &Preprocessed::Pragma::before);
     for (std::size_t at = begin; at < end; ++at) {
       bool starts_line = at == begin || text_.line_of(at).begin == at;
       for (; pragma != text_.pragmas().end() && pragma->before == at; ++pragma, starts_line = true)
@@ -179,7 +189,9 @@ private:
       if (here.empty()) continue;
       if (at < body_) return true;
       is_named = true;
-      const auto is_own = [&](const Local& one) { return one.name > body_ && text_[one.name] == name; };
+      const auto is_own = [&](const Local& one) {
+        return one.name > body_ && text_[one.name] == name;
+      };
       std::size_t end = at;
       while (!contains(";}", text_[end].text)) end = text_.after(end);
       if (std::ranges::none_of(locals_at(outline_, function_, at), is_own) &&
@@ -200,10 +212,12 @@ private:
     const Declaration& one = local.declaration;
     const auto own = std::ranges::find(one.declarators, local.name, &Declarator::name);
     const bool is_parameter = own == one.declarators.end() || text_[one.end - 1] != ";";
-    const std::string type = is_parameter ? "" : text_.run(one.begin, one.declarators[0].begin).spelling();
+    const std::string type =
+        is_parameter ? "" : text_.run(one.begin, one.declarators[0].begin).spelling();
     if (!is_parameter && text_[local.name + 1] == "[") {
       parts_.capture_array(name);
-    } else if (!is_parameter && one.has(trait::is_const) && !own->is_indirect && !contains(type, "<")) {
+    } else if (!is_parameter && one.has(trait::is_const) && !own->is_indirect &&
+               !contains(type, "<")) {
       parts_.capture_const(name);
     } else {
       parts_.capture(name, name);
@@ -231,7 +245,8 @@ private:
       } else if (one.kind == Kind::record && at == one.tag) {
         refusal_ = fmt::format("a lambda for the device cannot use the local type {}", name);
       } else if (at == none || one.has(trait::constant) ||
- (one.kind == Kind::enumeration && at < text_.after(one.body)) || (one.kind == Kind::name && !one.has(trait::is_typedef))) {
+                 (one.kind == Kind::enumeration && at < text_.after(one.body)) ||
+                 (one.kind == Kind::name && !one.has(trait::is_typedef))) {
         if (std::exchange(last_repeated, one.begin) == one.begin) continue;
         parts_.repeated.insert(0, moved(one.begin, one.end));
         need(one.begin, one.end);
@@ -255,7 +270,8 @@ private:
     }
     scopes.erase("");
     // From the last, so that a class comes before its bases.
-    for (auto one = outline_.all().rbegin(); one != outline_.all().rend() && !scopes.empty(); ++one) {
+    for (auto one = outline_.all().rbegin(); one != outline_.all().rend() && !scopes.empty();
+         ++one) {
       const bool is_scope = one->kind == Kind::record || one->kind == Kind::space;
       if (!is_scope || one->name() == none || !scopes.contains(text_[one->name()].text)) continue;
       add_names(one->bases, one->body, scopes);

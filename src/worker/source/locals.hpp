@@ -13,6 +13,7 @@ struct Local {
 };
 
 /// Those that are in scope at a token of the function's body, in the order of their declarations.
-std::vector<Local> locals_at(const Outline& outline, const Declaration& function, std::size_t token);
+std::vector<Local> locals_at(const Outline& outline, const Declaration& function,
+                             std::size_t token);
 
 }  // namespace cukiln::detail

@@ -43,8 +43,8 @@ std::unique_ptr<Outline> with_closures(std::unique_ptr<Outline> outline,
   const Preprocessed& text = outline->text();
   Draft draft(text);
   if (!lift_lambdas(*outline, draft)) return outline;
-  std::string whole = fmt::format("#line 1 \"{}\"\n{}{}", built_in_file, text.built_in(),
-                                  draft.render().text);
+  std::string whole =
+      fmt::format("#line 1 \"{}\"\n{}{}", built_in_file, text.built_in(), draft.render().text);
   for (const auto& [line, expression] : text.expressions())
     whole += fmt::format("#line {} \"{}\"\n{}\n", line, expression_file, expression);
   return std::make_unique<Outline>(whole, origin_of);
@@ -272,7 +272,8 @@ std::optional<NvrtcOutput> Unit::preprocess() {
       return output;
     }
     if (outline->text().size() == 0 && !contains(captured_text(), "#line")) throw_unsupported(job_);
-    if (std::ranges::any_of(job_.instances(), [](auto& one) { return contains(one, closure_prefix); }))
+    if (std::ranges::any_of(job_.instances(),
+                            [](auto& one) { return contains(one, closure_prefix); }))
       outline = with_closures(std::move(outline), std::bind_front(&Unit::origin_of, this));
     Editing wanted = editing();
     if (skips_host_code() || caller_) {
@@ -294,8 +295,7 @@ std::string Unit::preprocessed() const {
   const std::string_view text = captured_text();
   // With a precompiled header the compiler starts twice on the main file, and shows only the rest.
   const auto restart = text.find(text.substr(0, text.find('\n') + 1), 1);
-  const bool is_rest =
-      !precompiled_.empty() && !contains(text.substr(0, 8192), built_in_file);
+  const bool is_rest = !precompiled_.empty() && !contains(text.substr(0, 8192), built_in_file);
   return is_rest
              ? std::string(precompiled_text_).append(text.substr(std::min(restart, text.size())))
              : std::string(text);

@@ -72,7 +72,8 @@ int main() {
   int* const to = b.data().get();
   thrust::device_vector<Span> span(1);
   with_scratch([&](void* scratch, std::size_t& bytes) {
-    return cub::DeviceReduce::Reduce(scratch, bytes, spans, span.data().get(), n, Widest(), Span{9, 9});
+    return cub::DeviceReduce::Reduce(scratch, bytes, spans, span.data().get(), n, Widest(),
+                                     Span{9, 9});
   });
   EXPECT(Span(span[0]).low == 3);
   with_scratch([&](void* scratch, std::size_t& bytes) {

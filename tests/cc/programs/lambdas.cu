@@ -63,6 +63,7 @@ int main(int argc, char**) {
   scaled<float, 2>(total, 1.5f);
   locals(total, argc);
   Solver{total, 1}.run();
-  std::printf("%d %d\n", both(2), int(__nv_is_extended_host_device_lambda_closure_type(decltype(both))));
+  std::printf("%d %d\n", both(2),
+              int(__nv_is_extended_host_device_lambda_closure_type(decltype(both))));
   return verdict(total, 49);
 }

@@ -91,8 +91,10 @@ int main(int argc, char**) {
   twin<<<1, 1>>>(total, 1.5f);
   idle<<<1, 1>>>();
   unnamed<<<1, 1>>>(total, 1, nullptr, nullptr);
-  if (argc < 9) own<<<1, 1>>>(total, {1, 2});
-  else LAUNCH(idle);
+  if (argc < 9)
+    own<<<1, 1>>>(total, {1, 2});
+  else
+    LAUNCH(idle);
   LAUNCH(plain, total), ::outer::plain_within<<<1, 1>>>(total);
   outer::scaled<<<1, 1>>>(total, 2.0);
   outer::scaled<char, 1><<<1, 1>>>(total, 'x');
@@ -109,7 +111,7 @@ int main(int argc, char**) {
   launcher.kernel<<<1, 1>>>(total, 1);
   if (argc < 9) (*(&launcher)->kernel)<<<1, 1>>>(total, 1);
   const std::vector<void (*)(int*)> table{plain, hidden};
-  for (int i = 0; i < 2; ++i) table[i]<<<1, 4 >> 2>>>(total);
+  for (int i = 0; i < 2; ++i) table[i] < <<1, 4>> 2 >>> (total);
   [&] { argc < 9 ? add<<<blocks(total), 1>>>(total, blocks(total)) : void(); }();
 
   int n = 1;
@@ -120,6 +122,7 @@ int main(int argc, char**) {
   cudaLaunchKernelEx(&with, outer::scaled<int, 1>, total, 1);
 
   add<<<1, 4096>>>(total);
-  std::printf("%s %d %g\n", cudaGetLastError() == cudaSuccess ? "accepted" : "refused", min(1, 2), rsqrtf(4));
+  std::printf("%s %d %g\n", cudaGetLastError() == cudaSuccess ? "accepted" : "refused", min(1, 2),
+              rsqrtf(4));
   return verdict(total, 55) + (note[1] != '\n');
 }
