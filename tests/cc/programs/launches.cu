@@ -111,7 +111,7 @@ int main(int argc, char**) {
   launcher.kernel<<<1, 1>>>(total, 1);
   if (argc < 9) (*(&launcher)->kernel)<<<1, 1>>>(total, 1);
   const std::vector<void (*)(int*)> table{plain, hidden};
-  for (int i = 0; i < 2; ++i) table[i] < <<1, 4>> 2 >>> (total);
+  for (int i = 0; i < 2; ++i) table[i]<<<1, (4 >> 2)>>>(total);
   [&] { argc < 9 ? add<<<blocks(total), 1>>>(total, blocks(total)) : void(); }();
 
   int n = 1;
