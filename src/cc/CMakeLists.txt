@@ -5,7 +5,6 @@ target_link_libraries(cukiln_cc_shared PUBLIC cukiln_inside)
 
 file(GLOB sources CONFIGURE_DEPENDS command/*.cpp)
 add_executable(cukiln_cc ${sources})
-add_executable(cukiln::cc ALIAS cukiln_cc)
 target_compile_definitions(cukiln_cc PRIVATE CUKILN_VERSION="${PROJECT_VERSION}")
 # Its own time goes to the parser.
 target_compile_options(cukiln_cc PRIVATE -O0)

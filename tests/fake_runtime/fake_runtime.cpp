@@ -163,7 +163,7 @@ void** __cudaRegisterFatBinary(void* wrapper) {
 void __cudaRegisterFatBinaryEnd(void**) {}
 void __cudaUnregisterFatBinary(void**) {}
 void __cudaRegisterFunction(void** image, const char* stub, char*, const char* symbol) {
-  runtime().named.try_emplace(stub, reinterpret_cast<Image*>(image), symbol);
+  runtime().named.try_emplace(stub, Named{reinterpret_cast<Image*>(image), symbol});
 }
 void __cudaRegisterVar(void** image, char* shadow, char* symbol) {
   __cudaRegisterFunction(image, shadow, nullptr, symbol);

@@ -15,7 +15,7 @@ std::vector<std::string> sorted_targets(std::vector<std::string> targets);
 class Session {
 public:
   /// Finds the toolkit, and settles the targets. Throws SetupError and ArgumentError.
-  explicit Session(Request request);
+  explicit Session(Request its);
   ~Session();
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;

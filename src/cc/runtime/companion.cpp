@@ -66,6 +66,14 @@ public:
     for (Image& image : images_) image.placed.erase(live_context().value_or(0));
   }
 
+  /// The same for all contexts, while the CUDA runtime still has them.
+  void leave_all() {
+    if (process_ != ::getpid()) return;
+    const std::lock_guard lock(mutex_);
+    bound_.clear();
+    for (Image& image : images_) image.placed.clear();
+  }
+
   __cukiln::__outcome launch(const void* stub, const __cukiln::__config& config, void** arguments,
                              bool is_cooperative) {
     std::shared_lock lock(mutex_);
@@ -173,7 +181,12 @@ private:
     auto& [placed, kernel] = bound_[{stub, context}];
     const bool is_first = contexts_.insert(context).second;
     try {
-      if (!pipeline_) pipeline_ = std::make_shared<Pipeline>(LoaderOptions{});
+      if (!pipeline_) {
+        pipeline_ = std::make_shared<Pipeline>(LoaderOptions{});
+        // The runtime has started by now, so this comes before its own end.
+        static Companion* const self = this;
+        std::ignore = std::atexit([] { self->leave_all(); });
+      }
       placed = place(image, static_cast<CUfunc_st*>(function), context);
       if (placed) kernel = placed->kernel(known->second.second);
       if (is_first) enter(context);

@@ -49,7 +49,7 @@ PlacedImage::PlacedImage(std::shared_ptr<Pipeline> pipeline, const ImageRecord& 
   for (const auto& [expression, symbol] : built.instances) {
     const auto found = std::ranges::find(built.kernels, symbol, &KernelRecord::symbol);
     if (found == built.kernels.end()) continue;
-    kernels_.try_emplace(symbol, expression, *found, Plan{std::vector<Step>(found->params.size())});
+    kernels_.try_emplace(symbol, expression, *found);
   }
 }
 

@@ -11,6 +11,9 @@ class PlacedImage {
 public:
   using Outcome = __cukiln::__outcome;
   struct Kernel {
+    Kernel(std::string address, const KernelRecord& its)
+        : expression(std::move(address)), record(its), plan{std::vector<Step>(its.params.size())} {}
+
     /// What the device's compiler takes for its address, in any build of the source.
     std::string expression;
     const KernelRecord& record;
