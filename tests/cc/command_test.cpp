@@ -21,8 +21,8 @@ TEST_CASE_FIXTURE(Programs, "an object links with g++, and flags come from every
   must(
       "NVCC_APPEND_FLAGS='-Xcompiler -DSIZE=3' NVCC_PREPEND_FLAGS=-arch=compute_90 "
       "cukiln-cc --options-file flags -MD -MP -c 'k é.cu' -o k.o");
-  must(CXX " k.o -L'" BINARY_DIR "/tests/fake' -lfake_runtime -Wl,-rpath,'" BINARY_DIR
-           "/tests/fake'");
+  must("g++ k.o -L'" BINARY_DIR "/tests/fake' -lfake_runtime -Wl,-rpath,'" BINARY_DIR
+       "/tests/fake'");
   CHECK(trace() == "launch k <<<3 1 1, 1 1 1, 0, 0>>> 00000007\na,$b\n");
   // The rule has the header that only the device reads.
   write("Makefile", "k.o:\n\t@echo again\n-include k.d\n");

@@ -3,6 +3,7 @@
 
 #include "worker/host_code/remedy.hpp"
 #include "worker/host_code/skipper.hpp"
+#include "worker/respell/lambdas.hpp"
 #include "worker/respell/respell.hpp"
 
 namespace test {
@@ -46,6 +47,7 @@ struct Skipped {
     respell_designators(outline, draft);
     respell_expressions(outline, {}, draft);
     keep_statics(outline, draft);
+    lift_lambdas(outline, draft);
     Skipper skipper(outline, {});
     for (std::size_t at = 0; at < std::min(outline.text().size(), most_errors); ++at)
       skipper.mend({{{}, at, at}});

@@ -4,6 +4,7 @@
 #include "cc/host/process.hpp"
 #include "options/flags.hpp"
 
+#include <cstdint>
 #include <optional>
 
 namespace cukiln::detail {

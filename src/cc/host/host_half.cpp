@@ -92,7 +92,8 @@ HostHalf::HostHalf(std::string_view preprocessed, const std::vector<std::string>
     if (one.has(trait::local)) continue;
     if (one.kind == Kind::function) edit_function(one);
     const bool declares = one.kind == Kind::variable || one.defines_type();
-    if (declares && one.has(trait::device)) edit_variable(one);
+    const bool is_named = std::ranges::count(one.declarators, none, &Declarator::name) == 0;
+    if (declares && is_named && one.has(trait::device)) edit_variable(one);
     if (one.kind == Kind::opaque && text_.is_for_nvcc(one.begin) && text_[one.end - 1] == "}" &&
         has_word(text_.run(one.begin, one.end).spelling(), "__global__"))
       draft_.refuse(one.begin, "this kernel's declaration is not understood");

@@ -2,7 +2,9 @@
 // going on to compile it. The options for that are its own, and NVRTC's manual does not list them.
 #pragma once
 
+#include <string>
 #include <string_view>
+#include <vector>
 
 namespace cukiln::detail {
 
@@ -14,5 +16,9 @@ void capture_preprocessed();
 /// What the compiler has written since. It may be asked in mid-compile, and holds until the
 /// compiler goes on.
 std::string_view captured_text();
+
+/// NVRTC 13.5 writes a path's bytes past ASCII in octal with no backslash. This gives the `#line`
+/// directives of `text` the names that `paths` have.
+std::string with_whole_paths(std::string_view text, const std::vector<std::string_view>& paths);
 
 }  // namespace cukiln::detail

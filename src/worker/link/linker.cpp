@@ -105,7 +105,11 @@ LinkerOutput run_linker(const Job& job, const LinkTask& task, const std::string&
     return bytes;
   };
   errors += up_to_zero(output("GetErrorLog")) + printed.text();
-  LinkerOutput linked{.image = {}, .log = up_to_zero(output("GetInfoLog"))};
+  LinkerOutput linked;
+  const std::string remarks = up_to_zero(output("GetInfoLog"));
+  for (const std::string_view line : split(remarks, '\n')) {
+    if (!line.starts_with("INFO: ")) linked.log.append(line) += '\n';
+  }
   if (ok && errors_in(printed.text()).empty()) {
     linked.image = arch.starts_with("compute_") ? up_to_zero(output("GetLinkedPtx"))
                                                 : output("GetLinkedCubin");

@@ -18,7 +18,6 @@ PragmaReach reach_of(std::string_view words) {
              : PragmaReach::next_token;
 }
 
-/// Not as the preprocessor spells it: NVRTC 13.5 does not read its own octal escapes back.
 std::string as_literal(std::string_view path) {
   return '"' +
          replace_all(replace_all(replace_all(path, "\\", "\\\\"), "\"", "\\\""), "\n", "\\n") + '"';

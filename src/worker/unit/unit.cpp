@@ -260,8 +260,7 @@ std::optional<NvrtcOutput> Unit::preprocess() {
     NvrtcOutput output = run(text, all, {});
     tracked_.listen({});
     if (translator_.refresh()) continue;
-    auto outline =
-        std::make_unique<Outline>(captured_text(), std::bind_front(&Unit::origin_of, this));
+    auto outline = std::make_unique<Outline>(captured(), std::bind_front(&Unit::origin_of, this));
     failed_headers_.clear();
     if (!errors_in(output.log).empty()) {
       if (const Preprocessed::File* top = outline->text().open_library()) {
@@ -291,8 +290,16 @@ std::optional<NvrtcOutput> Unit::preprocess() {
   return std::nullopt;
 }
 
+std::string Unit::captured() const {
+  std::vector<std::string_view> paths{path_};
+  for (const auto& file : tracked_.files()) paths.push_back(file.first);
+  for (const auto& file : memory_files_) paths.push_back(file.first);
+  return with_whole_paths(captured_text(), paths);
+}
+
 std::string Unit::preprocessed() const {
-  const std::string_view text = captured_text();
+  const std::string whole = captured();
+  const std::string_view text = whole;
   // With a precompiled header the compiler starts twice on the main file, and shows only the rest.
   const auto restart = text.find(text.substr(0, text.find('\n') + 1), 1);
   const bool is_rest = !precompiled_.empty() && !contains(text.substr(0, 8192), built_in_file);

@@ -104,6 +104,7 @@ private:
   [[nodiscard]] std::string adapt(const std::string& path, std::string bytes) const;
   std::string_view translate(const std::string& path, std::string_view text);
   [[nodiscard]] std::vector<std::string> expressions() const;
+  [[nodiscard]] std::string captured() const;
   [[nodiscard]] Editing editing() const;
   [[nodiscard]] std::vector<std::string> flags_for_edited() const;
   NvrtcOutput run(const std::string& text, const std::vector<std::string>& flags,
