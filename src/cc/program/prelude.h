@@ -44,6 +44,8 @@ constexpr int __kind_of(...) {
 #endif
 
 #include <cuda_runtime.h>
+// CUDA 12 makes a macro of it, which spoils `__attribute__((__noinline__))`.
+#undef __noinline__
 
 #include "tables.h"
 
