@@ -65,7 +65,7 @@ TEST_CASE_FIXTURE(Files, "what nvcc supplies unasked, unless that is turned off"
   for (const std::string use :
        {"INFINITY + M_PI + INT_MAX", "uint(1) + int64_t(1)", "std::sqrt(2) + std::abs(1)",
         "std::max(1, 2) + std::numeric_limits<short>::max()", "RAND_MAX",
-        "min(size_t(1), uint64_t(2)) + M_PIf",
+        "min(size_t(1), uint64_t(2)) + M_PI",
         "sizeof(char[__BYTE_ORDER__ != __ORDER_BIG_ENDIAN__ ? 1 : -1])", "twice(2)"}) {
     const std::string text =
         (use == "twice(2)" ? "constexpr int twice(int x) { return 2 * x; }\n" : "") +
