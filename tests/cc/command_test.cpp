@@ -35,6 +35,7 @@ TEST_CASE_FIXTURE(Programs, "a flag is refused by its name") {
   refused("k.cu -fopenmp", {"-fopenmp is unknown", "-Xcompiler"});
   refused("k.cu --dryrun", {"--dryrun cannot be honoured"});
   refused("k.cu -r", {"-r cannot be honoured"});
+  refused("-ptx k.cu -o ./k.cu", {"-o names the input k.cu"});
   refused("k.cu -o", {"-o needs a value"});
   refused("lost.cu", {"lost.cu does not exist"});
   refused("-c k.cu k.cu -o k.o", {"several"});
@@ -48,6 +49,10 @@ TEST_CASE_FIXTURE(Programs, "flags for g++ set their macros for the device too")
       "ln -s \"$(dirname \"$(cukiln-cc -M k.cu -Xcompiler -fopenmp | grep -om1 '[^ "
       "]*/cuda_runtime.h')\")\" cuda");
   must("cukiln-cc -ptx -arch=sm_80 -Xcompiler -fopenmp -isystem cuda k.cu");
+  // An output is written to, and not replaced.
+  must(
+      "ln -s k.ptx link && cukiln-cc -ptx -arch=sm_80 -Xcompiler -fopenmp k.cu -o link && test -L "
+      "link");
   test::check_has(test::read(*this / "k.ptx"), {".target sm_80", ".entry _Z6markedv"});
 }
 

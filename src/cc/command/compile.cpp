@@ -31,7 +31,8 @@ Command dependency_flags(const Request& request, const std::string& output) {
 void add_device_dependencies(const Session& session, const std::vector<Product>& products,
                              const std::string& output) {
   const Request& request = session.request;
-  if (request.dependencies.empty() || products.empty()) return;
+  const std::string file = dependency_file(request, output);
+  if (request.dependencies.empty() || !std::filesystem::is_regular_file(file)) return;
   const auto escaped = [](std::string_view path) {
     return replace_all(replace_all(replace_all(path, " ", "\\ "), "#", "\\#"), "$", "$$");
   };
@@ -42,13 +43,12 @@ void add_device_dependencies(const Session& session, const std::vector<Product>&
       if (std::ranges::none_of(session.toolchain.include_dirs, holds)) paths.insert(escaped(path));
     }
   }
-  const std::string file = dependency_file(request, output);
   std::string text = read_file(file).value_or(FileContent()).bytes;
   std::size_t end = text.find('\n');
   while (end < text.size() && text[end - 1] == '\\') end = text.find('\n', end + 1);
   text.insert(std::min(end, text.size()), " \\\n " + join(paths, " \\\n "));
   if (request.phony_targets) text += join(paths, ":\n") + ":\n";
-  replace_file(file, {text}, 0644);
+  write_output(file, text);
 }
 
 /// nvcc has g++ preprocess device code too, so the flags for g++ set macros in it.
@@ -93,8 +93,8 @@ Recipe device_recipe(Session& session, const std::string& input,
                          .skip_host_code = true};
   // Or the names in an unnamed namespace would differ from one target to the next.
   if (session.major() >= 13) {
-    options.flags.insert(options.flags.begin(),
-                         fmt::format("-frandom-seed={}", hash_of(absolute_path(input)).low >> 33));
+    const auto seed = request.is_relocatable ? hash_of(absolute_path(input)).low >> 33 : 1;
+    options.flags.insert(options.flags.begin(), fmt::format("-frandom-seed={}", seed));
   }
   for (const HostSymbol& one : symbols) {
     if (contains(one.expression, "cub::") || contains(one.expression, "thrust::"))
@@ -127,9 +127,8 @@ HostCheck host_check(const Session& session, const std::string& input) {
 
 void write_device_code(const Request& request, const std::vector<Artifact>& builds,
                        const std::string& output) {
-  if (request.goal == Request::Goal::fatbin)
-    return replace_file(output, {write_fatbin(builds)}, 0644);
-  replace_file(output, {builds.front().image}, 0644);
+  write_output(output,
+               request.goal == Request::Goal::fatbin ? write_fatbin(builds) : builds.front().image);
 }
 
 /// -ptx and -cubin give one build.

@@ -71,6 +71,8 @@ void build(Session& session) {
   for (const std::string& input : request.inputs) {
     const std::string language = language_of(request, input);
     if (!stamp_file(input.c_str())) throw NotFoundError(input + " does not exist");
+    if (std::error_code absent; std::filesystem::equivalent(input, request.output, absent))
+      throw ArgumentError(fmt::format("-o names the input {}", input));
     if (language.empty()) {
       files.push_back(input);
       continue;
@@ -97,13 +99,13 @@ void build(Session& session) {
   if (goal == device_link) link_device_code(session, files, output_for(request, "a_dlink", ".o"));
   if (goal == library) {
     const std::string output = output_for(request, "a", ".a");
-    std::filesystem::remove(output);
+    if (std::filesystem::is_regular_file(output)) std::filesystem::remove(output);
     session.run(Command{request.archiver, "cr"} + request.archiving + Command{output} + files);
   }
   if (goal != preprocessed && goal != dependencies) return;
   const bool has_own_file = goal == dependencies && !request.dependency_file.empty();
   const std::string& file = has_own_file ? request.dependency_file : request.output;
-  file.empty() ? fmt::print("{}", text) : replace_file(file, {text}, 0644);
+  file.empty() ? fmt::print("{}", text) : write_output(file, text);
 }
 
 }  // namespace

@@ -16,6 +16,12 @@ std::vector<std::string> sorted_targets(std::vector<std::string> targets) {
   return targets;
 }
 
+void write_output(const std::string& path, std::string_view bytes) {
+  const Descriptor file(::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+  if (!file) throw FileError(fmt::format("cannot write {}: {}", path, error_text(errno)));
+  write_all(file.get(), bytes, path);
+}
+
 Session::Session(Request its)
     : request(std::move(its)),
       toolchain(pipeline.toolchain({})),

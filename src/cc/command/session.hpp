@@ -12,6 +12,9 @@ struct ToolFailed {};
 /// Each once: the cubins from the oldest, and then PTX.
 std::vector<std::string> sorted_targets(std::vector<std::string> targets);
 
+/// For a file that the user has named, which may be a device such as /dev/null. Throws FileError.
+void write_output(const std::string& path, std::string_view bytes);
+
 class Session {
 public:
   /// Finds the toolkit, and settles the targets. Throws SetupError and ArgumentError.
