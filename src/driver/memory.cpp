@@ -77,6 +77,7 @@ std::size_t bytes_of(std::size_t count, std::size_t element_size) {
 Resource allocate(std::size_t count, std::size_t element_size) {
   const std::size_t bytes = bytes_of(count, element_size);
   if (bytes == 0) return {};
+  // This takes it that cuMemFree has waited for all work in flight. cuda.h says only that it may.
   return {allocate_bytes(bytes), [](void* memory) {
             if (driver().free(address_of(memory)) == 0) use_lull();
           }};

@@ -17,8 +17,6 @@ std::vector<Product> build_for_targets(Pipeline& pipeline, const Recipe& recipe,
   const auto build = [&](const std::string& arch) {
     Recipe own = recipe;
     own.job.arch = arch;
-    // The cubins have given the warnings about flags that PTX cannot follow.
-    if (arch != targets.front()) own.warnings.clear();
     return pipeline.build(own);
   };
   const auto cubin_of = [&](const std::string& arch) {
@@ -36,7 +34,8 @@ std::vector<Product> build_for_targets(Pipeline& pipeline, const Recipe& recipe,
   for (const std::string& arch : targets) {
     Product product = pending.at(is_by_product(arch) ? *cubin_of(arch) : arch).get();
     // A cubin keeps the PTX that it was made of, unless it is for a debugger.
-    if (Artifact ptx = *product.result.artifact; is_by_product(arch) && !ptx.assembly.empty()) {
+    if (is_by_product(arch) && !product.result.artifact->assembly.empty()) {
+      Artifact ptx = *product.result.artifact;
       ptx.arch = arch;
       ptx.image = std::exchange(ptx.assembly, {}).front().ptx;
       product.result.artifact = std::make_shared<const Artifact>(std::move(ptx));

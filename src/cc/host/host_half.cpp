@@ -201,13 +201,9 @@ std::string HostHalf::plain_name(std::string_view demangled) const {
 }
 
 std::vector<HostHalf::Line> HostHalf::lines_that_count() const {
-  std::vector<bool> counts(text_.size());
+  std::vector<bool> counts(text_.size(), true);
   std::unordered_map<std::string_view, std::size_t> uses;
-  for (std::size_t at = 0; at < text_.size(); ++at) {
-    // A launch's configuration was dropped only to be moved.
-    counts[at] = true;
-    ++uses[text_[at].text];
-  }
+  for (std::size_t at = 0; at < text_.size(); ++at) ++uses[text_[at].text];
   const auto leave_out = [&](std::size_t begin, std::size_t end) {
     for (std::size_t at = begin; at < end; ++at) {
       if (counts[at]) --uses[text_[at].text];
