@@ -18,8 +18,10 @@ if(CUKILN_BUILD_TESTS)
   file(GLOB sources CONFIGURE_DEPENDS bench/*.cpp)
   add_executable(cukiln_bench EXCLUDE_FROM_ALL ${sources})
   target_link_libraries(cukiln_bench PRIVATE cukiln_whole Eigen3::Eigen nlohmann_json::nlohmann_json)
+  add_dependencies(cukiln_bench cukiln_cc)
   # These time nothing on the host, and g++ 13 misjudges fmt 9 when it optimises it.
-  set_source_files_properties(bench/main.cpp bench/chart.cpp bench/variants.cpp bench/described_launch.cpp PROPERTIES COMPILE_OPTIONS -O0)
+  set_source_files_properties(bench/main.cpp bench/chart.cpp bench/programs.cpp bench/variants.cpp
+    bench/described_launch.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
   add_executable(cukiln_search_bench EXCLUDE_FROM_ALL search_bench/main.cpp)
   target_link_libraries(cukiln_search_bench PRIVATE cukiln_whole)

@@ -1,6 +1,6 @@
 // Loading a module waits for every kernel in its context, and other threads' launches wait with it.
 // Beside a persistent kernel that never ends. So what the program has not asked for is loaded only
-// in a lull: within a call that has just waited for them all anyway.
+// in a lull: within a call that may wait for them all anyway.
 #pragma once
 
 #include <cstdint>

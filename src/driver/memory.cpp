@@ -77,7 +77,8 @@ std::size_t bytes_of(std::size_t count, std::size_t element_size) {
 Resource allocate(std::size_t count, std::size_t element_size) {
   const std::size_t bytes = bytes_of(count, element_size);
   if (bytes == 0) return {};
-  // This takes it that cuMemFree has waited for all work in flight. cuda.h says only that it may.
+  // cuda.h lets cuMemFree wait for all work in flight, so no right program frees where a wait would
+  // harm it. The lull's loads do their own waiting, and need none from cuMemFree.
   return {allocate_bytes(bytes), [](void* memory) {
             if (driver().free(address_of(memory)) == 0) use_lull();
           }};

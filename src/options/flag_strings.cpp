@@ -11,31 +11,6 @@ namespace {
 
 constexpr std::string_view shell_blanks = " \t\r\n";
 
-/// With no expansion. A quote that is never closed stands for itself, as in 1'000.
-std::vector<std::string> shell_words(std::string_view text) {
-  std::vector<std::string> words;
-  bool in_word = false;
-  char quote = '\0';
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    const char c = text[i];
-    const std::string_view rest = text.substr(i + 1);
-    if (!quote && contains(shell_blanks, {&c, 1})) {
-      in_word = false;
-      continue;
-    }
-    if (!std::exchange(in_word, true)) words.emplace_back();
-    if (c == '\\' && quote != '\'' && !rest.empty() &&
-        (!quote || rest[0] == '"' || rest[0] == '\\')) {
-      words.back() += text[++i];
-    } else if (quote ? c == quote : (c == '"' || c == '\'') && contains(rest, {&c, 1})) {
-      quote = quote ? '\0' : c;
-    } else {
-      words.back() += c;
-    }
-  }
-  return words;
-}
-
 bool is_macro(const FlagMatch& flag) { return flag.rule->text == "--define-macro"; }
 
 bool is_for_ptxas(const FlagMatch& first, const FlagMatch& later) {
@@ -53,6 +28,34 @@ bool reads_as_subtraction(const FlagMatch& flag) {
 }
 
 }  // namespace
+
+std::vector<std::string> shell_words(std::string_view text) {
+  std::vector<std::string> words;
+  bool in_word = false;
+  char quote = '\0';
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const char c = text[i];
+    const std::string_view rest = text.substr(i + 1);
+    if (c == '\\' && quote != '\'' && (rest.starts_with('\n') || rest.starts_with("\r\n"))) {
+      i += rest.find('\n') + 1;
+      continue;
+    }
+    if (!quote && contains(shell_blanks, {&c, 1})) {
+      in_word = false;
+      continue;
+    }
+    if (!std::exchange(in_word, true)) words.emplace_back();
+    if (c == '\\' && quote != '\'' && !rest.empty() &&
+        (!quote || contains("\"\\$`", rest.substr(0, 1)))) {
+      words.back() += text[++i];
+    } else if (quote ? c == quote : (c == '"' || c == '\'') && contains(rest, {&c, 1})) {
+      quote = quote ? '\0' : c;
+    } else {
+      words.back() += c;
+    }
+  }
+  return words;
+}
 
 bool takes_text(const FlagMatch& flag) {
   return is_macro(flag) || flag.spelling.starts_with("-X") || flag.spelling.ends_with("-options") ||

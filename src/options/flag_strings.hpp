@@ -9,6 +9,10 @@
 
 namespace cukiln::detail {
 
+/// As a shell splits it, with no expansion. A quote that is never closed stands for itself, as in
+/// 1'000.
+std::vector<std::string> shell_words(std::string_view text);
+
 /// Whether spaces may be part of the flag's value: a macro, a path, or flags for another tool.
 bool takes_text(const FlagMatch& flag);
 

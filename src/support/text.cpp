@@ -44,6 +44,15 @@ std::string replace_all(std::string_view text, std::string_view from, std::strin
   return result.append(text);
 }
 
+std::string make_word(std::string_view path) {
+  std::string word;
+  for (const char c : path) {
+    if (contains(" #:$", {&c, 1})) word += c == '$' ? '$' : '\\';
+    word += c;
+  }
+  return word;
+}
+
 unsigned long long leading_number(std::string_view text) {
   unsigned long long number = 0;
   std::from_chars(text.data(), text.data() + text.size(), number);

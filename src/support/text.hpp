@@ -43,6 +43,8 @@ std::string_view trim(std::string_view text);
 /// Keeps empty parts, but for one after a final separator.
 std::vector<std::string_view> split(std::string_view text, char separator);
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
+/// A path as a rule for make spells it.
+std::string make_word(std::string_view path);
 /// The number that `text` starts with, or 0.
 unsigned long long leading_number(std::string_view text);
 

@@ -6,7 +6,7 @@ namespace {
 
 constexpr const char* one_launch = R"(#include <cstdio>
 #ifdef __CUDA_ARCH__
-#include "device only.h"
+#include "device: only.h"
 #endif
 __global__ void k(int n) { static_assert(SIZE == 3 && NOTE[1] == ',', ""); }
 int main() { k<<<SIZE, 1>>>(7); std::puts(NOTE); }
@@ -16,8 +16,8 @@ int main() { k<<<SIZE, 1>>>(7); std::puts(NOTE); }
 
 TEST_CASE_FIXTURE(Programs, "an object links with g++, and flags come from every place") {
   write("k é.cu", "\xEF\xBB\xBF" + std::string(one_launch));
-  write("my inc/device only.h", "");
-  write("flags", "-I\"my inc\"\r\n-DNOTE='\"a,$b\"'\r\n");
+  write("my inc/device: only.h", "");
+  write("flags", "-I\"my inc\" \\\r\n-DNOTE='\"a,$b\"'\r\n");
   must(
       "NVCC_APPEND_FLAGS='-Xcompiler -DSIZE=3' NVCC_PREPEND_FLAGS=-arch=compute_90 "
       "cukiln-cc --options-file flags -MD -MP -c 'k é.cu' -o k.o");
@@ -27,7 +27,7 @@ TEST_CASE_FIXTURE(Programs, "an object links with g++, and flags come from every
   // The rule has the header that only the device reads.
   write("Makefile", "k.o:\n\t@echo again\n-include k.d\n");
   CHECK(!test::has(must("make k.o"), "again"));
-  CHECK(test::has(must("touch -d tomorrow 'my inc/device only.h' && make k.o"), "again"));
+  CHECK(test::has(must("touch -d tomorrow 'my inc/device: only.h' && make k.o"), "again"));
 }
 
 TEST_CASE_FIXTURE(Programs, "a flag is refused by its name") {

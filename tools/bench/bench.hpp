@@ -54,6 +54,9 @@ std::vector<double> measure_second_run(const fs::path& cache);
 /// Prints those rows of its table, or with none all.
 void report_tuning(const std::vector<std::string>& rows, const fs::path& folder);
 
+/// Prints its table.
+void report_programs(const fs::path& folder);
+
 struct Speedups {
   std::string title;
   std::vector<std::pair<std::string, double>> kernels{};

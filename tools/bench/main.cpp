@@ -1,6 +1,7 @@
 // Measures cukiln beside the raw driver, raw NVRTC and CuPy. Run it from the checkout, on a GPU.
 // With `variants CHART.svg LIST.json...` it measures kernels beside nvcc's build instead.
 // With `tune [ROW...]` it measures tuning, beside Kernel Tuner.
+// With `programs` it measures cukiln-cc beside nvcc.
 // With other arguments it takes one measurement, which is how each gets a new process.
 
 #include "bench.hpp"
@@ -155,10 +156,11 @@ int main(int argc, char** argv) {
   int status = 0;
   try {
     cukiln::StreamView().synchronize();
-    if (args.empty() || args[0] == "tune" || (args[0] == "variants" && args.size() > 2)) {
+    if (args.empty() || args[0] == "tune" || args[0] == "programs" || (args[0] == "variants" && args.size() > 2)) {
       folder = fs::temp_directory_path() / "cukiln-bench.XXXXXX";
       if (!::mkdtemp(folder.data())) throw cukiln::Error("no scratch folder could be made");
       args.empty()        ? report(folder)
+      : args[0] == "programs" ? report_programs(folder)
       : args[0] == "tune" ? report_tuning({args.begin() + 1, args.end()}, folder)
                           : report_variants(std::span(args).subspan(1), folder);
     } else {

@@ -8,7 +8,7 @@
 
 namespace cukiln::cli {
 
-using detail::replace_all;
+using detail::make_word;
 
 std::string literal(std::string_view text) {
   std::string quoted = "\"";
@@ -53,13 +53,9 @@ std::string old_output(const std::string& path, std::initializer_list<std::strin
 
 void write_depfile(const std::string& path, const std::string& target,
                    const std::vector<std::filesystem::path>& files) {
-  const auto word = [](const std::string& name) {
-    const std::string blanks = replace_all(replace_all(name, "$", "$$"), " ", "\\ ");
-    return replace_all(replace_all(blanks, "#", "\\#"), ":", "\\:");
-  };
-  std::string text = word(target) + ':';
+  std::string text = make_word(target) + ':';
   old_output(path, {text});
-  for (const auto& file : files) text += " \\\n  " + word(file);
+  for (const auto& file : files) text += " \\\n  " + make_word(file.native());
   write_file(path, text + '\n');
 }
 

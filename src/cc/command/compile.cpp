@@ -33,14 +33,11 @@ void add_device_dependencies(const Session& session, const std::vector<Product>&
   const Request& request = session.request;
   const std::string file = dependency_file(request, output);
   if (request.dependencies.empty() || !std::filesystem::is_regular_file(file)) return;
-  const auto escaped = [](std::string_view path) {
-    return replace_all(replace_all(replace_all(path, " ", "\\ "), "#", "\\#"), "$", "$$");
-  };
   std::set<std::string> paths;
   for (const Product& product : products) {
     for (const std::string& path : product.paths(true)) {
       const auto holds = [&](const std::string& folder) { return lies_under(path, folder); };
-      if (std::ranges::none_of(session.toolchain.include_dirs, holds)) paths.insert(escaped(path));
+      if (std::ranges::none_of(session.toolchain.include_dirs, holds)) paths.insert(make_word(path));
     }
   }
   std::string text = read_file(file).value_or(FileContent()).bytes;

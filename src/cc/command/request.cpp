@@ -1,10 +1,8 @@
 #include "cc/command/request.hpp"
 
-#include "options/flag_rules.hpp"
+#include "options/flag_strings.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
-
-#include <wordexp.h>
 
 #include <algorithm>
 #include <array>
@@ -66,28 +64,6 @@ constexpr auto host_flags = std::to_array<HostFlag>({
 constexpr std::string_view beyond_nvrtc =
     "-r --relocatable-link -hls --host-linker-script -aug-hls --augment-host-linker-script "
     "-reloc-ptx --relocatable-ptx -ltoir --ltoir -run-args --run-args";
-
-/// As a shell splits it, which is how nvcc reads these texts. Nothing in it is run or expanded.
-Command shell_words(std::string_view text) {
-  std::string safe;
-  char quote = 0;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    const char c = contains("\r\n", text.substr(at, 1)) ? ' ' : text[at];
-    if (quote != '\'' && c == '\\' && at + 1 < text.size()) {
-      safe += text.substr(at++, 2);
-      continue;
-    }
-    if (c == quote || (!quote && (c == '"' || c == '\''))) quote = quote ? '\0' : c;
-    if (contains(quote == '"' ? "$`" : quote ? "" : "$`|&;<>(){}*?[~#", {&c, 1})) safe += '\\';
-    safe += c;
-  }
-  wordexp_t found{};
-  if (::wordexp(safe.c_str(), &found, WRDE_NOCMD) != 0)
-    throw ArgumentError(fmt::format("a quote is not closed in {}", text));
-  Command words(found.we_wordv, found.we_wordv + found.we_wordc);
-  ::wordfree(&found);
-  return words;
-}
 
 /// The value of -Xcompiler or its like: commas part words, unless they are escaped or quoted.
 Command listed_words(std::string list) {
