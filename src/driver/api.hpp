@@ -150,7 +150,7 @@ struct MemoryAccess {
 // Null in drivers before CUDA 12.4, which have no green contexts.
 #define CUKILN_GREEN_CALLS(X) \
   X(stream_green_context, cuStreamGetGreenCtx, (CUstream_st*, CUgreenCtx_st**)) \
-  X(green_resource, cuGreenCtxGetDevResource, (CUgreenCtx_st*, CUdevResource_st*, int))
+  X(context_resource, cuCtxGetDevResource, (CUctx_st*, CUdevResource_st*, int))
 
 // X(name, name in cuda.h, value)
 #define CUKILN_DRIVER_CONSTANTS(X) \

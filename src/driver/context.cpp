@@ -1,22 +1,12 @@
 #include "driver/context.hpp"
 
+#include "driver/stream.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
 
 #include <algorithm>
 
 namespace cukiln::detail {
-
-namespace {
-
-CUgreenCtx_st* green_context() {
-  CUgreenCtx_st* green = nullptr;
-  if (driver().stream_green_context)
-    check(driver().stream_green_context(nullptr, &green), "querying the context");
-  return green;
-}
-
-}  // namespace
 
 std::uint64_t bind_primary_context() {
   constexpr std::string_view doing = "binding the device's primary context";
@@ -67,13 +57,15 @@ std::string device_arch(int device) {
 }
 
 unsigned multiprocessors() {
-  CUgreenCtx_st* const green = green_context();
-  if (!green)
-    return static_cast<unsigned>(device_attribute(cu::device_multiprocessors, current_device()));
+  const int device = current_device();
+  if (!driver().context_resource)
+    return static_cast<unsigned>(device_attribute(cu::device_multiprocessors, device));
+  CUctx_st* context = nullptr;
   Multiprocessors part{};
-  check(driver().green_resource(green, reinterpret_cast<CUdevResource_st*>(&part),
-                                cu::resource_multiprocessors),
-        "querying a green context");
+  check(driver().context_current(&context), "querying the context");
+  check(driver().context_resource(context, reinterpret_cast<CUdevResource_st*>(&part),
+                                  cu::resource_multiprocessors),
+        "querying the context");
   return part.count;
 }
 
@@ -83,7 +75,11 @@ std::string device_model() {
 
 CUctx_st* primary_of_green() {
   const int device = current_device();
-  if (!green_context()) return nullptr;
+  CUgreenCtx_st* green = nullptr;
+  // To ask the default stream would ruin the capture of a blocking one.
+  if (driver().stream_green_context)
+    check(driver().stream_green_context(side_stream(), &green), "querying the context");
+  if (!green) return nullptr;
   // The green context keeps it alive.
   CUctx_st* primary = nullptr;
   check(driver().primary_retain(&primary, device), "finding the primary context");

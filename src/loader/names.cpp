@@ -141,9 +141,12 @@ Found typed_kernel(Generation& from, std::string_view file, const Overloads& ove
 const VariableRecord& find_variable(const Artifact& artifact, std::string_view file,
                                     std::string_view name, const HostType& type) {
   const std::string wanted = canonical_name(name);
-  const auto found = std::ranges::find_if(artifact.variables, [&](const VariableRecord& variable) {
+  const auto is_it = [&](const VariableRecord& variable) {
     return variable.symbol == name || canonical_name(variable.name) == wanted;
-  });
+  };
+  if (std::ranges::count_if(artifact.variables, is_it) > 1)
+    throw NotFoundError(fmt::format("{} has several variables {}: give each its own name", file, name));
+  const auto found = std::ranges::find_if(artifact.variables, is_it);
   if (found == artifact.variables.end()) {
     std::vector<std::string_view> names;
     names.reserve(artifact.variables.size());

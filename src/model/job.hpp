@@ -195,6 +195,16 @@ inline bool has_library_kernels(const Job& job) {
   return std::ranges::count(job.settings.flags, library_kernels_flag) != 0;
 }
 
+/// NVRTC gives a static kernel, and a static variable of the global namespace, the same symbol in
+/// every file. With this flag and a word of the file's own, they get that word as an ABI tag.
+constexpr std::string_view own_tag_flag = "-D__CUKILN_OWN_TAG=";
+inline std::string own_tag(const Job& job) {
+  for (const std::string& flag : job.settings.flags) {
+    if (flag.starts_with(own_tag_flag)) return flag.substr(own_tag_flag.size());
+  }
+  return {};
+}
+
 struct WorkerRequest {
   Job job{};
   bool has_followers = false;

@@ -40,12 +40,15 @@ bool is_version_namespace(std::string_view word) {
 
 std::string without_hidden_scopes(std::string_view name) {
   const std::string text = replace_all(name, unnamed, "");
+  static const std::string tag = fmt::format("[abi:{}", own_tag_prefix);
   std::string result;
   for (std::size_t at = 0; at < text.size();) {
     std::size_t end = at;
     while (end < text.size() && is_name_char(text[end])) ++end;
     if (text.compare(end, 2, "::") == 0 && is_version_namespace({&text[at], end - at})) {
       at = end + 2;
+    } else if (std::string_view(text).substr(at).starts_with(tag)) {
+      at = std::min(text.find(']', at), text.size() - 1) + 1;
     } else {
       end = std::max(end, at + 1);
       result.append(text, at, end - at);

@@ -10,6 +10,9 @@
 
 namespace cukiln::detail {
 
+/// An ABI tag that starts so is cukiln's, and no part of a name.
+constexpr std::string_view own_tag_prefix = "__ck_own";
+
 /// Before the name of one of the toolkit's namespaces, where the user has taken that name.
 constexpr std::string_view renamed_namespace_prefix = "__ck_lib_";
 

@@ -70,6 +70,39 @@ TEST_CASE_FIXTURE(Programs, "separate compilation, through an archive and a devi
   refused("-dlink linked_main.o", {"weigh(int) is used but not defined"});
 }
 
+TEST_CASE_FIXTURE(Programs, "what each linked file has for its own gets its own symbol") {
+  write("k.cu", R"(static __device__ int plain = 1, table[2];
+static __managed__ int managed;
+const __constant__ float gains[2] = {1, 2};
+extern "C" { static __global__ void within(int n) { managed = table[n] + gains[n] + plain++; } }
+static __global__ void later();
+__global__ void later() { ++plain; }
+template <class T> static __global__ void pattern(T*) { ++table[0]; }
+#ifdef POINTER
+int* const __device__ pointer = &plain;
+void use(int** to) __attribute__((weak));
+void use(int** to) { cudaMemcpyFromSymbol(to, pointer, sizeof *to); }
+#endif
+void ENTRY(float* x) {
+  cudaMemcpyFromSymbol(x, gains, sizeof gains);
+  within<<<1, 1>>>(managed);
+  later<<<1, 1>>>();
+  pattern<<<1, 1>>>(x);
+})");
+  const std::string both =
+      "cukiln-cc -dc -arch=sm_90 $F -DENTRY=a k.cu -o a.o && "
+      "cukiln-cc -dc -arch=sm_90 $F -DENTRY=b k.cu -o b.o";
+  must(both + " && cukiln-cc -dlink a.o b.o -o joined.o");
+  // The linker of PTX puts a dollar into a name that is taken.
+  for (const char* name : {"plain", "table", "managed", "gains", "within", "later", "pattern"}) {
+    INFO(name);
+    CHECK(must(std::string("grep -aoE '(entry|align) [^(=;]*") + name +
+               "[^(=;]*' joined.o | sort -u | grep -vcF '$'") == "2\n");
+  }
+  must("F=-DPOINTER; " + both);
+  refused("-dlink a.o b.o", {"each have a pointer of their own"});
+}
+
 TEST_CASE_FIXTURE(Programs, "it is a CUDA compiler to CMake") {
   // CMake links the static runtime, which the wheels of CUDA 12 lack.
   write("k.cu", "int main() {}");

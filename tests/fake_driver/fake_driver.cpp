@@ -307,15 +307,18 @@ CUresult cuCtxDestroy(CUcontext context) {
 CUresult cuCtxGetDevice(CUdevice* device) {
   return in_context([&] { *device = stack[depth]->device; });
 }
-CUresult cuStreamGetGreenCtx(CUstream, CUgreenCtx* green) {
+CUresult cuStreamGetGreenCtx(CUstream stream, CUgreenCtx* green) {
   return in_context([&] {
+    world().state.captures_ruined += static_cast<int>(!stream && world().captures > 0);
     *green =
         stack[depth]->multiprocessors != 0 ? reinterpret_cast<CUgreenCtx>(stack[depth]) : nullptr;
   });
 }
-CUresult cuGreenCtxGetDevResource(CUgreenCtx green, CUdevResource* resource, CUdevResourceType) {
-  return anywhere(
-      [&] { resource->sm.smCount = reinterpret_cast<CUcontext>(green)->multiprocessors; });
+CUresult cuCtxGetDevResource(CUcontext context, CUdevResource* resource, CUdevResourceType) {
+  auto count = static_cast<int>(context->multiprocessors);
+  if (count == 0)
+    cuDeviceGetAttribute(&count, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, context->device);
+  return anywhere([&] { resource->sm.smCount = static_cast<unsigned>(count); });
 }
 CUresult cuCtxGetId(CUcontext context, unsigned long long* id) {
   if (!context) context = stack[depth];

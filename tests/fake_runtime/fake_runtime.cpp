@@ -67,7 +67,7 @@ std::string plain_name(const std::string& symbol) {
       name.erase(at, part.size());
   }
   if (name.starts_with("_INTERNAL_")) name.erase(0, name.find("::") + 2);
-  return name.substr(0, name.find('('));
+  return name.substr(0, std::min(name.find('('), name.find("[abi:")));
 }
 
 /// In hexadecimal, by the sizes that the PTX gives.

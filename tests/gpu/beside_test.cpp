@@ -38,7 +38,11 @@ TEST_CASE_FIXTURE(Sharing, "a module that is dropped lets its queued kernels fin
 }
 
 TEST_CASE_FIXTURE(Sharing, "a global capture survives all that cukiln does beside it") {
-  CUstream captured = new_stream();
+  CUstream captured = nullptr;
+  CUstream_flags flags = CU_STREAM_NON_BLOCKING;
+  SUBCASE("of a stream that does not block") {}
+  SUBCASE("of one that does") { flags = CU_STREAM_DEFAULT; }
+  CUDA_CALL(cuStreamCreate, &captured, flags);
   CUstream other = new_stream();
   const auto busy = [&] {
     Vector<int> v{0};
@@ -81,7 +85,7 @@ TEST_CASE_FIXTURE(Sharing, "memory from a kernel's heap or a graph is accepted")
 }
 
 TEST_CASE_FIXTURE(Sharing, "a green context shares Vectors, and has fewer resident blocks") {
-  REQUIRE((detail::driver().green_resource != nullptr));
+  REQUIRE((detail::driver().context_resource != nullptr));
   const unsigned everywhere = add.resident_blocks(256);
   CUdevResource all{};
   CUdevResource part{};

@@ -20,6 +20,25 @@ TEST_CASE_FIXTURE(Programs, "CUB and Thrust give right results under cukiln-cc")
        "'/examples/sort_and_reduce/* . && make NVCC=cukiln-cc && ./sort_and_reduce");
 }
 
+TEST_CASE_FIXTURE(Programs, "a kernel's first launch may be within a capture") {
+  write("main.cu", R"(__managed__ int sum;
+__global__ void add(int n) { sum += n; }
+__global__ void twice() { sum *= 2; }
+int main() {
+  cudaStream_t stream;
+  cudaGraph_t graph;
+  cudaGraphExec_t ready;
+  cudaStreamCreate(&stream);
+  cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
+  add<<<1, 1, 0, stream>>>(3);
+  twice<<<1, 1, 0, stream>>>();
+  if (cudaStreamEndCapture(stream, &graph) || cudaGraphInstantiate(&ready, graph)) return 2;
+  for (int i = 0; i < 2; ++i) cudaGraphLaunch(ready, stream);
+  return cudaStreamSynchronize(stream) || sum != 18;
+})");
+  must("cukiln-cc -arch=native main.cu && ./a.out && CUKILN_WATCH=1 ./a.out");
+}
+
 TEST_CASE_FIXTURE(Programs, "a reloaded kernel goes on with the program's variables") {
   write("step.h", "#define STEP 1\n");
   write("main.cu", R"(#include "step.h"
@@ -68,5 +87,5 @@ int main() {
   const std::string plain = must("cukiln-cc -arch=native main.cu && CUKILN_SPECIALISE=0 ./a.out");
   CHECK(must("./a.out") == plain);
   CHECK(must("./a.out") == plain);
-  CHECK(test::has(must("cukiln variants list"), "7"));
+  CHECK(test::has(must("cukiln variants"), "7"));
 }

@@ -28,6 +28,8 @@ TEST_CASE_FIXTURE(Beside, "nothing that cukiln waits for or frees ruins a captur
     Buffer<int> buffer(std::vector{1});
     Loader(options()).load(Source{.text = text}).kernel("add").launch({.stream = stream}, buffer);
     CHECK(v[0] == 1);
+    Vector<int> fresh{1};
+    add.launch({.stream = stream}, fresh);
   }
   CHECK(driver.modules_unloaded == 1);
   CHECK(driver.captures_ruined == 0);

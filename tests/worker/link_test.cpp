@@ -30,6 +30,16 @@ TEST_CASE_FIXTURE(test::Linked, "files are linked into one module, and each is c
   CHECK(log.count("linking") == 1);
 }
 
+TEST_CASE_FIXTURE(test::Linked, "a name that two files have for their own variables is refused") {
+  write("a.cu", "static __device__ int own; __global__ void a() { ++own; }");
+  write("b.cu", "static __device__ int own; __global__ void b() { ++own; }");
+  bool lto = false;
+  SUBCASE("plainly") {}
+  SUBCASE("with LTO") { lto = true; }
+  const Module module = loader.load("a", {.link = {"b"}, .lto = lto});
+  CHECK_ERROR(NotFoundError, module.variable<int>("own").get(), "several variables own");
+}
+
 TEST_CASE_FIXTURE(test::Linked, "a symbol that is missing or defined twice is named") {
   write("empty.cu", "");
   write("twin.cu", "__device__ float amplify(float x) { return x; }");

@@ -4,6 +4,7 @@
 #include "cc/device/builds.hpp"
 #include "cc/device/fatbin.hpp"
 #include "model/target.hpp"
+#include "model/type_name.hpp"
 #include "support/limits.hpp"
 
 namespace cukiln::detail {
@@ -88,11 +89,13 @@ Recipe device_recipe(Session& session, const std::string& input,
                          .flags = request.device + host_flags_for_device(session),
                          .lto = request.optimises_at_link,
                          .skip_host_code = true};
+  // One source may be built twice into a program, with other flags.
+  const auto seed = request.is_relocatable ? hash_of(absolute_path(input), options.flags).low >> 33 : 1;
   // Or the names in an unnamed namespace would differ from one target to the next.
-  if (session.major() >= 13) {
-    const auto seed = request.is_relocatable ? hash_of(absolute_path(input)).low >> 33 : 1;
+  if (session.major() >= 13)
     options.flags.insert(options.flags.begin(), fmt::format("-frandom-seed={}", seed));
-  }
+  if (request.is_relocatable)
+    options.flags.push_back(fmt::format("{}{}{}", own_tag_flag, own_tag_prefix, seed));
   for (const HostSymbol& one : symbols) {
     if (contains(one.expression, "cub::") || contains(one.expression, "thrust::"))
       options.flags.emplace_back(library_kernels_flag);

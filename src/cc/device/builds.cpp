@@ -1,10 +1,32 @@
 #include "cc/device/builds.hpp"
 
 #include "model/target.hpp"
+#include "model/type_name.hpp"
 #include "support/elf.hpp"
 #include "support/limits.hpp"
 
 namespace cukiln::detail {
+namespace {
+
+/// The runtime finds what the host uses by its symbol alone, so a private one must have no namesake.
+void refuse_namesakes(const LinkTask& task) {
+  for (const auto& [file, own, is_ready_made] : task.objects) {
+    for (const auto& [expression, symbol] : own.instances) {
+      if (own.defined.contains(symbol)) continue;
+      for (const LinkTask::Object& other : task.objects) {
+        const Artifact& its = other.artifact;
+        if (&its == &own || (std::ranges::count(its.kernels, symbol, &KernelRecord::symbol) == 0 &&
+                             std::ranges::count(its.variables, symbol, &VariableRecord::symbol) == 0))
+          continue;
+        throw CompileError(fmt::format(
+            "{} and {} each have a {} of their own: put it into an unnamed namespace", file,
+            other.file, parse_symbol(symbol).name));
+      }
+    }
+  }
+}
+
+}  // namespace
 
 Recipe unit_recipe(const UnitRecord& unit, const std::string& arch) {
   Recipe recipe{.job = unit.job};
@@ -69,6 +91,7 @@ Artifact link_objects(Pipeline& pipeline, const std::vector<ImageRecord>& object
     if (!build) throw CompileError(fmt::format("{} was not compiled for {}", file, arch));
     task.objects.push_back({file, *build});
   }
+  refuse_namesakes(task);
   task.objects.at(0).artifact.arch = arch;
   return *pipeline.link(unit_recipe(objects.at(0).units.at(0), arch), std::move(task))
               .result.artifact;

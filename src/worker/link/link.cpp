@@ -62,6 +62,20 @@ void drop_unlisted_variables(const LinkTask& task, Artifact& linked) {
   });
 }
 
+/// Optimising across files renames or drops all but one of the private variables that share a
+/// symbol. They stay listed, since nobody can tell which one is left.
+void list_namesakes(const LinkTask& task, Artifact& linked) {
+  std::map<std::string_view, std::ptrdiff_t> counts;
+  for (const LinkTask::Object& object : task.objects) {
+    for (const VariableRecord& variable : object.artifact.variables) {
+      if (object.artifact.defined.contains(variable.symbol)) continue;
+      const auto listed =
+          std::ranges::count(linked.variables, variable.symbol, &VariableRecord::symbol);
+      if (++counts[variable.symbol] > listed && listed != 0) linked.variables.push_back(variable);
+    }
+  }
+}
+
 }  // namespace
 
 Artifact link(const Job& job, const LinkTask& given) {
@@ -93,6 +107,7 @@ Artifact link(const Job& job, const LinkTask& given) {
   describe_survivors(task, &Artifact::kernels, linked);
   describe_survivors(task, &Artifact::variables, linked);
   drop_unlisted_variables(task, linked);
+  list_namesakes(task, linked);
   linked.shapes = {};
   linked.assembly.clear();
   std::set<Habit> habits;

@@ -109,17 +109,4 @@ std::string_view respelling_preamble() {
          "template <class _F> __ck_setter<_F> __ck_union(_F __set) { return {__set}; }\n";
 }
 
-void keep_statics(const Outline& outline, Draft& draft) {
-  for (const Declaration& one : outline.all()) {
-    if (!one.has(trait::local) || !one.has(trait::is_static) || outline.is_member(one) ||
-        one.has(trait::constant | trait::shared) || one.declarators.empty() ||
-        (one.has(trait::is_const) && !one.declarators.front().is_indirect) ||
-        outline.text().origin_of(one.begin) != Origin::user)
-      continue;
-    std::size_t at = one.begin;
-    while (outline.text()[at] != "static") ++at;
-    draft.insert_after(at, " __attribute__((used))");
-  }
-}
-
 }  // namespace cukiln::detail

@@ -48,5 +48,7 @@ std::string_view respelling_preamble();
 /// replaces one that is only read with its value, and drops one that is only written. Beside
 /// another module that is wrong, so those of a late instance are marked as used.
 void keep_statics(const Outline& outline, Draft& draft);
+/// Gives that ABI tag to the kernels and variables that no other file can name.
+void tag_own_symbols(const Outline& outline, std::string_view tag, Draft& draft);
 
 }  // namespace cukiln::detail

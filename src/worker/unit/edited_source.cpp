@@ -84,6 +84,7 @@ Draft respelled(const Outline& outline, const Editing& editing, const Correction
     respell_expressions(outline, corrections, draft);
   }
   if (editing.keeps_statics) keep_statics(outline, draft);
+  if (!editing.own_tag.empty()) tag_own_symbols(outline, editing.own_tag, draft);
   return draft;
 }
 

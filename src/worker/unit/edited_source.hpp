@@ -13,6 +13,7 @@ struct Editing {
   /// The standard that it is compiled as; 0 if it is read as plain NVRTC does.
   int standard = 0;
   bool keeps_statics = false;
+  std::string own_tag{};
   /// Set if what device code cannot reach is left out.
   std::optional<Purpose> purpose{};
   const Caller* caller = nullptr;

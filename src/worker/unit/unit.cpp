@@ -209,6 +209,7 @@ Editing Unit::editing() const {
   const Dialect& dialect = translator_.dialect();
   return {.standard = dialect.nvcc_defaults ? dialect.compiled_as : 0,
           .keeps_statics = job_.shares(),
+          .own_tag = own_tag(job_),
           .caller = caller_.get(),
           .is_written = [this](std::string_view part) {
             return translator_.is_given(part.substr(1, part.size() - 2)) ||

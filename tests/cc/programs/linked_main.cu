@@ -15,9 +15,10 @@ int main() {
   int* const total = new_total();
   const int three = 3;
   cudaMemcpyToSymbol(weight, &three, sizeof three);
+  cudaMemcpyToSymbol(own, &three, sizeof three);
   offset = 10;
   start<<<1, 1>>>(total);
   add<<<1, 1>>>(total, 2.0f);
   add_own(total);
-  return verdict(total, 119);
+  return verdict(total, 321);
 }

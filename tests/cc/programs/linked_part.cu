@@ -11,4 +11,8 @@ __global__ void add(int* total, T x) {
 template __global__ void add<float>(int*, float);
 
 static __global__ void start(int* total) { *total += own; }
-void add_own(int* total) { start<<<1, 1>>>(total); }
+void add_own(int* total) {
+  const int value = 300;
+  cudaMemcpyToSymbol(own, &value, sizeof value);
+  start<<<1, 1>>>(total);
+}
