@@ -159,7 +159,9 @@ Toolchain ToolchainFinder::get(const std::string& arch) {
   auto& [chosen, flaw, why] = all.front();
   if (flaw == Flaw::broken)
     throw SetupError(fmt::format("{} cannot be used, as {}", chosen.nvrtc, why));
-  if (const auto [headers, folder] = release_of_headers(chosen);
+  const bool may_be_mixed = flaw != Flaw::none && flaw != Flaw::no_linker;
+  if (const auto [headers, folder] =
+          may_be_mixed ? release_of_headers(chosen) : std::pair<int, std::string>();
       headers != 0 && headers != release_of(chosen)) {
     log(LogLevel::warning,
         "NVRTC {} is used with the headers of CUDA {}.{} in {}: install both from one release",
