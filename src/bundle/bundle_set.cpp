@@ -85,6 +85,11 @@ BundleSet::Bundles BundleSet::all() {
   return bundles;
 }
 
+bool BundleSet::is_empty() const {
+  const std::lock_guard lock(registry().mutex);
+  return paths_.empty() && registry().bundles.empty();
+}
+
 std::vector<std::string> BundleSet::names() {
   std::set<std::string> names;
   for (const auto& bundle : all()) {
@@ -105,6 +110,7 @@ std::optional<Recipe> BundleSet::recipe(const fs::path& name, const CompileOptio
   if (std::ranges::none_of(bundles, has_it)) return std::nullopt;
   auto request = std::make_shared<BundleRequest>(plain, options, search);
   request->here = here;
+  if (!here.empty()) request->environment_dirs = folders_of_environment();
   return choose(bundles, request);
 }
 

@@ -19,6 +19,8 @@ public:
   /// The same for an earlier load, as things are now.
   std::optional<Recipe> recipe(const std::shared_ptr<const BundleRequest>& request);
   std::vector<std::string> names();
+  /// It reads no file.
+  [[nodiscard]] bool is_empty() const;
 
 private:
   using Bundles = std::vector<std::shared_ptr<const Bundle>>;

@@ -84,6 +84,13 @@ bool LocalFiles::is_header(const std::string& packed) const {
   return packed != file_.path && std::ranges::count(file_.link, packed) == 0;
 }
 
+/// The file would be at `path`, in a copy of a folder whose path ends before `start`.
+void LocalFiles::note_missing(const std::string& path, std::size_t start, const Hash& packed) {
+  for (auto at = start; at < path.size() && ::access(path.substr(0, at).c_str(), F_OK) == 0;
+       at = path.find('/', at + 1))
+    missing_.emplace(path.substr(at + 1), packed);
+}
+
 /// `here` is known to be a copy of the folder `packed`, so its files are what its files include.
 void LocalFiles::compare_copy(const std::string& here, const std::string& packed) {
   if (!compared_.emplace(here, packed).second) return;
@@ -100,6 +107,9 @@ void LocalFiles::compare_copy(const std::string& here, const std::string& packed
     if (!bundle_.sources.empty()) places.emplace(plain_path(input.first), path);
   };
   visit(file_.inputs, compare);
+  visit(file_.inputs, [&](const std::string& path, const auto& input) {
+    if (!hash_at(path)) note_missing(path, here.size(), input.second);
+  });
   visit(file_.nearby, compare);
   visit(bundle_.sources,
         [&](const std::string& path, const auto& source) { places.emplace(source.first, path); });
@@ -174,13 +184,15 @@ void LocalFiles::search(const std::vector<std::string>& folders) {
   const auto guessed =
       is_guess && !folders.empty() ? guess_searches() : std::map<std::string, Hash>();
   std::set<std::string_view> found;
-  // The packed folders that the load has named so far.
-  std::set<std::size_t> named;
+  // The packed folders that the load has named so far, and that are not on this machine.
+  std::set<std::size_t> stood_in;
   for (const std::string& folder : folders) {
     if (is_system_folder(folder)) continue;
     const std::size_t twin = likest_folder(folder, file_).second;
-    named.insert(twin);
-    if (::access(looked_at.insert(folder).first->c_str(), F_OK) != 0) continue;
+    if (::access(looked_at.insert(folder).first->c_str(), F_OK) != 0) {
+      stood_in.insert(twin);
+      continue;
+    }
     // The load is then made in the very tree that was packed.
     if (twin != none && plain_path(folder) == file_.include_dirs[twin])
       is_same(file_.path, file_.path);
@@ -193,7 +205,7 @@ void LocalFiles::search(const std::vector<std::string>& folders) {
       if (name.starts_with("cukiln/") && has(folder, "cukiln/cukiln.hpp")) continue;
       const std::size_t origin = origin_of(name);
       // It was passed over at the packing too: it came too late, or the name was not searched for.
-      if (twin != none && (twin > origin ? named.contains(origin) : twin < origin && is_guess))
+      if (twin != none && (twin > origin ? stood_in.contains(origin) : twin < origin && is_guess))
         continue;
       found.insert(name);
       const std::string path = fmt::format("{}/{}", folder, name);
@@ -203,6 +215,28 @@ void LocalFiles::search(const std::vector<std::string>& folders) {
     }
     for (const std::size_t origin : copied) compare_copy(folder, file_.include_dirs[origin]);
     find_main_file(folder);
+  }
+  for (const auto& [name, hash] : missing_) {
+    const auto folder = std::ranges::find_if(folders, [&, &wanted = name](const std::string& one) {
+      return !is_system_folder(one) && has(one, wanted);
+    });
+    if (folder != folders.end() && !file_.searched.contains(name) &&
+        differs(*folder + '/' + name, hash))
+      other_header = *folder + '/' + name;
+  }
+}
+
+void LocalFiles::search_last(const std::vector<std::string>& folders) {
+  for (const std::string& folder : folders) {
+    if (is_system_folder(folder) || is_toolkit_folder(folder)) continue;
+    for (const auto& [name, hash] : file_.searched) {
+      if (hash != Hash() || !has(folder, name)) continue;
+      const std::string path = fmt::format("{}/{}", folder, name);
+      const auto was_it = [&, ending = '/' + name](const auto& input) {
+        return input.first.ends_with(ending) && !differs(path, input.second);
+      };
+      if (std::ranges::none_of(file_.inputs, was_it)) other_header = path;
+    }
   }
 }
 

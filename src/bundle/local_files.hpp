@@ -32,6 +32,8 @@ public:
   }
   /// Looks for each header in a load's include folders, as a compile would.
   void search(const std::vector<std::string>& folders);
+  /// Then in those of CPATH, which come after the toolkit's.
+  void search_last(const std::vector<std::string>& folders);
 
   /// A header that keeps the packed builds from answering; empty if none was met.
   std::string other_header{};
@@ -48,12 +50,16 @@ private:
   [[nodiscard]] std::map<std::string, Hash> guess_searches() const;
   [[nodiscard]] std::size_t origin_of(const std::string& name) const;
   void find_main_file(const std::string& folder);
+  void note_missing(const std::string& path, std::size_t start, const Hash& packed);
   void compare_copy(const std::string& here, const std::string& packed);
 
   const Bundle& bundle_;
   const BundledFile& file_;
   std::map<std::string, std::optional<Hash>> hashes_;
   std::map<std::string, bool> subfolders_;
+  /// The headers that are gone from beside the files that may include them, by the name that those
+  /// would use. A compile then looks for them in the include folders.
+  std::map<std::string, Hash> missing_;
   std::set<std::pair<std::string, std::string>> compared_;
 };
 

@@ -158,6 +158,7 @@ BundleMatch match_bundled(const std::shared_ptr<const Bundle>& bundle, const Bun
   if (!request->here.empty() && !local.is_source_of_main(request->here))
     mismatch = fmt::format("{} or a header of it is not as it was packed", request->here);
   local.search(job.include_dirs);
+  local.search_last(request->environment_dirs);
   if (!local.other_header.empty())
     mismatch = fmt::format("{} is not the header that it was compiled with", local.other_header);
   if (std::string other = other_options(*bundle, file, options, recipe); !other.empty())
@@ -198,6 +199,20 @@ std::shared_ptr<const Artifact> find_bundled(const Recipe& recipe) {
     best_fitness = fit;
   }
   return best ? std::shared_ptr<const Artifact>(recipe.bundled->bundle, best) : nullptr;
+}
+
+Recipe from_local_sources(const Recipe& recipe) {
+  const BundleRequest& request = *recipe.bundled.value().request;
+  Recipe made = recipe;
+  made.bundled.reset();
+  made.job.main = SourcePath::on_disk(request.here);
+  for (std::size_t i = 0; i < made.link.size(); ++i)
+    made.link[i] = SourcePath::on_disk(request.search.find(request.options.link.at(i)));
+  std::vector<std::string>& flags = made.job.settings.flags;
+  std::erase_if(flags, [](const std::string& flag) { return flag.starts_with(pre_include); });
+  for (const std::string& name : pre_includes(request.recipe.job.settings))
+    flags.push_back(std::string(pre_include) + name);
+  return made;
 }
 
 Recipe from_bundled_sources(const Recipe& recipe) {

@@ -17,9 +17,11 @@ struct BundleRequest {
   BundleRequest(std::string file, const CompileOptions& with, const SearchPath& in);
 
   std::string name;
-  /// The file of that name on this machine, which has no NVRTC to compile it. Empty if there is
-  /// none.
+  /// The file of that name on this machine, which has no sound NVRTC to compile it. Empty if there
+  /// is none.
   std::string here{};
+  /// Those of CPATH, if `here` is set.
+  std::vector<std::string> environment_dirs{};
   CompileOptions options;
   SearchPath search;
   /// With no file.
@@ -44,5 +46,7 @@ bool is_same_choice(const Recipe& a, const Recipe& b);
 std::shared_ptr<const Artifact> find_bundled(const Recipe& recipe);
 /// The same recipe, of the bundle's sources. Throws NotFoundError if it has none.
 Recipe from_bundled_sources(const Recipe& recipe);
+/// The same recipe, of BundleRequest::here. Throws NotFoundError for a file to link.
+Recipe from_local_sources(const Recipe& recipe);
 
 }  // namespace cukiln::detail

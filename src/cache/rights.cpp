@@ -1,6 +1,7 @@
 #include "cache/rights.hpp"
 
 #include "support/files.hpp"
+#include "support/text.hpp"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -12,9 +13,16 @@ Rights::Rights(std::string folder) {
   struct stat status {};
   is_shared_ = ::stat(folder.c_str(), &status) == 0 && (status.st_mode & for_group) == for_group;
   if (::geteuid() != 0) return;
+  const std::size_t whole = folder.size();
   while (::stat(folder.c_str(), &status) != 0 && folder.starts_with('/'))
     folder.erase(folder.rfind('/'));
   if (status.st_uid != 0) owner_ = {status.st_uid, status.st_gid};
+  // Whoever ran sudo gets only a folder that they could have made themselves.
+  const auto user = static_cast<uid_t>(leading_number(environment("SUDO_UID")));
+  const auto group = static_cast<gid_t>(leading_number(environment("SUDO_GID")));
+  if (!owner_ && user != 0 && folder.size() != whole &&
+      (status.st_mode & (status.st_gid == group ? S_IWGRP : S_IWOTH)) != 0)
+    owner_ = {user, group};
 }
 
 void Rights::give(int fd, mode_t shared_mode) const {

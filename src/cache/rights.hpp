@@ -10,7 +10,8 @@ namespace cukiln::detail {
 
 /// Whose the things are that cukiln makes in a cache folder. They are the user's alone, unless the
 /// folder was made for a group, with the setgid bit and the group's right to write. Root gives them
-/// to the owner of the folder, or of the nearest one above it that exists.
+/// to the owner of the folder, or of the nearest one above it that exists, or else to
+/// whoever ran sudo.
 class Rights {
 public:
   explicit Rights(std::string folder);

@@ -42,7 +42,7 @@ Function::Function(CUmod_st* module, std::string_view image, const std::string& 
   attributes_ = {
       attribute(cu::function_registers), static_cast<std::size_t>(attribute(cu::function_shared)),
       static_cast<std::size_t>(attribute(cu::function_local)), attribute(cu::function_max_threads)};
-  allowed_shared_ = static_cast<std::size_t>(attribute(cu::function_max_dynamic_shared));
+  read_shared_limit();
 
   const auto limit = [device = current_device()](int which) {
     return static_cast<unsigned>(device_attribute(which, device));

@@ -37,8 +37,15 @@ public:
   void launch(const Shape& shape, const LaunchConfig& config, void** params) const;
 
   unsigned resident_blocks(const Dim3& block, std::size_t shared_bytes, const Dim3& cluster);
-  /// For a handle that the application gets, and can ask the same of.
-  void expose() { residency_matters_ = is_exposed_ = true; }
+  /// For a handle that the application has, and can set attributes of, and perhaps ask the same.
+  void expose(bool may_ask = true) {
+    is_exposed_ = true;
+    if (may_ask) residency_matters_ = true;
+  }
+  /// Takes the limit that the application may have set itself.
+  void read_shared_limit() {
+    allowed_shared_ = static_cast<std::size_t>(attribute(cu::function_max_dynamic_shared));
+  }
   [[nodiscard]] bool is_exposed() const { return is_exposed_.load(std::memory_order_relaxed); }
   /// Whether anyone has asked that, and so may need all of a grid to run at once.
   [[nodiscard]] bool residency_matters() const {

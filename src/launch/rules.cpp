@@ -29,7 +29,17 @@ bool is_integer(Form form) {
   return form == Form::boolean || form == Form::signed_integer || form == Form::unsigned_integer;
 }
 
+/// The C interface spells all complex numbers as cuComplex.h does.
+bool is_complex_twin(std::string_view spelled, const TypeLevel& device) {
+  if (spelled != "float2" && spelled != "double2") return false;
+  const std::string name = readable_type(device.name);
+  const std::string ending = fmt::format("::complex<{}>", spelled.substr(0, spelled.size() - 1));
+  return name.ends_with(ending) &&
+         is_among(name.substr(0, name.size() - ending.size()), "std cuda::std thrust c10");
+}
+
 bool same_name(const HostType& host, const TypeLevel& device) {
+  if (host.name && is_complex_twin(host.name, device)) return true;
   return canonical_name(element_name(host)) == canonical_name(device.name);
 }
 
@@ -142,7 +152,11 @@ Verdict plan_step(const HostType& host, const DeviceTypeInfo& param, Step& step)
     case TypeKind::pointer:
     case TypeKind::reference:
     case TypeKind::view: return plan_elements(host, param, step);
-    case TypeKind::value: return plan_value(host, device);
+    case TypeKind::value:
+      if (host.form != Form::null || device.name != "decltype(nullptr)")
+        return plan_value(host, device);
+      step.op = Step::Op::slot;
+      return std::nullopt;
     default: return plan_unknown(host, device, step);
   }
 }

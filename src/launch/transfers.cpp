@@ -14,12 +14,15 @@
 namespace cukiln::detail {
 namespace {
 
-void start_transfer(CUstream_st* stream, std::string_view what) {
+/// Gives the context to queue it in, or null for the current one.
+[[nodiscard]] CUctx_st* start_transfer(CUstream_st* stream, std::string_view what) {
   launch_context();
-  if (captured_code && !is_capturing(stream)) {
+  if (is_capturing(stream)) return nullptr;
+  if (captured_code) {
     throw ArgumentError(
         fmt::format("a Graph is being recorded, and this {} is not on its stream", what));
   }
+  return other_context_of(stream);
 }
 
 bool repeats_after(std::string_view bytes, std::size_t period) {
@@ -50,14 +53,14 @@ void queue_copy(Extent to, Extent from, CUstream_st* stream) {
   const DeviceAddress source = address_of(from.address);
   if (std::max(target, source) - std::min(target, source) < bytes)
     throw ArgumentError("cannot copy between ranges that overlap");
-  start_transfer(stream, "copy");
+  const ContextScope streams_own(start_transfer(stream, "copy"));
   check(driver().copy(target, source, bytes, stream), "queueing a copy");
 }
 
 void queue_fill(Extent to, const void* value, CUstream_st* stream) {
   const std::size_t bytes = bytes_of(to.count, to.element_size);
   if (bytes == 0) return;
-  start_transfer(stream, "fill");
+  const ContextScope streams_own(start_transfer(stream, "fill"));
   const DeviceAddress start = address_of(to.address);
   const std::string_view element(static_cast<const char*>(value), to.element_size);
   std::size_t widest = 1;

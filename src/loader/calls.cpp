@@ -133,7 +133,7 @@ Overloads overloads_of(Generation& from, std::string_view name, bool is_image) {
     } catch (const CompileError&) {
       // A name that is no template is better answered with those that there are.
       if (is_template) throw;
-    } catch (const NotFoundError&) {
+    } catch (const Error&) {
       if (!has_packed_call(from, name)) throw;
       is_template = true;
     }

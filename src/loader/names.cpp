@@ -145,7 +145,8 @@ const VariableRecord& find_variable(const Artifact& artifact, std::string_view f
     return variable.symbol == name || canonical_name(variable.name) == wanted;
   };
   if (std::ranges::count_if(artifact.variables, is_it) > 1)
-    throw NotFoundError(fmt::format("{} has several variables {}: give each its own name", file, name));
+    throw NotFoundError(
+        fmt::format("{} has several variables {}: give each its own name", file, name));
   const auto found = std::ranges::find_if(artifact.variables, is_it);
   if (found == artifact.variables.end()) {
     std::vector<std::string_view> names;

@@ -189,6 +189,13 @@ struct Job {
   }
 };
 
+/// The include folders that g++ takes from its environment.
+inline std::vector<std::string> folders_of_environment() {
+  std::vector<std::string> folders = path_list({}, "CPATH");
+  std::ranges::move(path_list({}, "CPLUS_INCLUDE_PATH"), std::back_inserter(folders));
+  return folders;
+}
+
 /// With this flag, the kernels of CUB's and Thrust's algorithms can be among a job's instances.
 constexpr std::string_view library_kernels_flag = "-D__CUKILN_CCCL_KERNELS=1";
 inline bool has_library_kernels(const Job& job) {

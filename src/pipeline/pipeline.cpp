@@ -82,11 +82,21 @@ Recipe Pipeline::resolve(const Source& source, const CompileOptions& options) co
   return with_policy(source_recipe(source, options, search_));
 }
 
+/// Where the file is here, but there is no NVRTC that is sure to compile it.
+std::optional<Recipe> Pipeline::bundled_instead(const std::filesystem::path& name,
+                                                const CompileOptions& options,
+                                                const std::string& path) {
+  if (bundles_.is_empty() || is_ready_made(path)) return std::nullopt;
+  const Install::Flaw flaw = toolchain_.flaw(BundleRequest(name, options, search_).recipe.target());
+  if (flaw < Install::Flaw::no_headers) return std::nullopt;
+  std::optional<Recipe> bundled = bundles_.recipe(name, options, search_, path);
+  if (bundled && flaw != Install::Flaw::broken && !find_bundled(*bundled)) return std::nullopt;
+  return bundled;
+}
+
 Recipe Pipeline::find(const std::filesystem::path& name, const CompileOptions& options) {
   if (const auto path = search_.find_source(name)) {
-    const bool can_compile = is_ready_made(*path) || toolchain_.has_any();
-    if (auto bundled = can_compile ? std::nullopt : bundles_.recipe(name, options, search_, *path))
-      return std::move(*bundled);
+    if (auto bundled = bundled_instead(name, options, *path)) return std::move(*bundled);
     return file_recipe(name, options, search_, path);
   }
   if (auto bundled = bundles_.recipe(name, options, search_)) return std::move(*bundled);
@@ -123,6 +133,7 @@ Product Pipeline::make(const Recipe& recipe) {
   if (recipe.bundled) return from_bundle(recipe);
   if (recipe.is_image()) return ready_made(recipe.job.main.path());
   Job job = job_of(recipe, toolchain(recipe));
+  toolchain_.warn_of_other_headers(job.toolchain, job.include_dirs);
   Product product =
       recipe.link.empty() ? compile(std::move(job), recipe.rebuild) : link(recipe, std::move(job));
   expose_memory_files(recipe.job, cache().store(), product);
@@ -143,7 +154,11 @@ Product Pipeline::from_bundle(const Recipe& recipe) {
   const bool anew =
       recipe.rebuild == Rebuild::always && !recipe.bundled.value().bundle->sources.empty();
   const auto artifact = anew ? nullptr : find_bundled(recipe);
-  if (!artifact) return make(from_bundled_sources(recipe));
+  if (!artifact) {
+    const bool tries_here = !recipe.bundled.value().request->here.empty() &&
+                            toolchain_.flaw(recipe.target()) != Install::Flaw::broken;
+    return make(tries_here ? from_local_sources(recipe) : from_bundled_sources(recipe));
+  }
   log(LogLevel::debug, "{} for {} is from a bundle", recipe.file(), artifact->arch);
   return {{artifact, hash_of(*artifact)}};
 }

@@ -36,6 +36,8 @@ public:
   Toolchain toolchain(const Recipe& recipe) { return toolchain_.get(recipe.target()); }
 
 private:
+  std::optional<Recipe> bundled_instead(const std::filesystem::path& name,
+                                        const CompileOptions& options, const std::string& path);
   Recipe find(const std::filesystem::path& name, const CompileOptions& options);
   [[nodiscard]] Recipe with_policy(Recipe recipe) const;
   Product make(const Recipe& recipe);

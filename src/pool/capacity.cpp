@@ -27,8 +27,10 @@ std::int64_t within_group(std::int64_t jobs, const std::string& folder) {
   };
   limit(number_in(folder + "/cpu.max"), number_in(folder + "/cpu.max", 1));
   limit(number_in(folder + "/cpu.cfs_quota_us"), number_in(folder + "/cpu.cfs_period_us"));
-  for (const char* name : {"/memory.max", "/memory.high", "/memory.limit_in_bytes"})
-    limit(number_in(folder + name), bytes_per_job);
+  for (const char* name : {"/memory.max", "/memory.high", "/memory.limit_in_bytes"}) {
+    if (const std::int64_t bytes = number_in(folder + name); bytes != 0)
+      jobs = std::clamp<std::int64_t>(bytes / bytes_per_job, 1, jobs);
+  }
   return jobs;
 }
 

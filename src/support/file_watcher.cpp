@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <fstream>
 
 namespace cukiln::detail {
 namespace {
@@ -28,6 +29,15 @@ bool is_silent(const std::string& path) {
   struct statfs system {};
   return ::statfs(path.c_str(), &system) == 0 &&
          !sends_events(file_system_of(static_cast<std::uint32_t>(system.f_type)));
+}
+
+/// To look at the mounts themselves could wait for ever, on a server that is gone.
+std::set<std::string, std::less<>> names_of_mounts() {
+  std::set<std::string, std::less<>> names;
+  std::ifstream mounts("/proc/self/mounts");
+  for (std::string device, path, rest; mounts >> device >> path && std::getline(mounts, rest);)
+    names.insert(replace_all(path.substr(path.rfind('/') + 1), "\\040", " "));
+  return names;
 }
 
 }  // namespace
@@ -87,16 +97,18 @@ void FileWatcher::follow(const std::string& path, Round& round) {
   const auto note = [&](int number, std::string_view name) {
     if (number >= 0 && names_[number].emplace(name).second) round.news = true;
   };
+  const auto poll = [&] {
+    if (polled_.contains(path)) return;
+    polled_[path] = look_at(path);
+    round.news = true;
+  };
   std::string folder = "/";
   for (const std::string_view name : split(path, '/')) {
     if (name.empty()) continue;
     const auto [known, first] = round.folders.try_emplace(folder);
     if (first) known->second = watch(folder, of_folder);
     if (first && is_silent(folder)) round.silent_folders.insert(folder);
-    if (round.silent_folders.contains(folder) && !polled_.contains(path)) {
-      polled_[path] = look_at(path);
-      round.news = true;
-    }
+    if (round.silent_folders.contains(folder)) poll();
     note(known->second, name);
     const std::string entry = folder + std::string(name);
     struct stat status {};
@@ -105,8 +117,12 @@ void FileWatcher::follow(const std::string& path, Round& round) {
       std::error_code error;
       if (S_ISLNK(status.st_mode))
         round.pending.push_back(folder / std::filesystem::read_symlink(entry, error));
-      // A write through another of its names tells only that name's folder, and the file itself.
-      if (S_ISREG(status.st_mode) && status.st_nlink > 1) note(watch(entry, of_file), "");
+      // A write through another of its names tells only that name's folder, and the file itself. A
+      // file that is mounted has such a name too.
+      if (S_ISREG(status.st_mode) && (status.st_nlink > 1 || round.mounts.contains(name))) {
+        note(watch(entry, of_file), "");
+        if (is_silent(entry)) poll();
+      }
     }
     folder = entry + '/';
   }
@@ -145,7 +161,7 @@ bool FileWatcher::wait() {
 void FileWatcher::run(const std::function<std::vector<std::string>()>& step) {
   for (bool news = true; news || wait();) {
     // A path that is watched only from now on may have changed since `step` looked at it.
-    Round round{.pending = step()};
+    Round round{.pending = step(), .mounts = names_of_mounts()};
     if (forget_if_closed()) open();
     while (!round.pending.empty()) {
       const std::string path = std::move(round.pending.back());

@@ -40,6 +40,8 @@ private:
     std::set<std::pair<int, std::uint64_t>> entries{};
     /// The paths still to follow.
     std::vector<std::string> pending{};
+    /// The last name in the path of each mount point.
+    std::set<std::string, std::less<>> mounts{};
     /// Something is watched that was not before.
     bool news = false;
   };

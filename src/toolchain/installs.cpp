@@ -90,16 +90,12 @@ bool in_home(const std::string& home, const Take& take) {
                           std::ranges::any_of(paths_starting(home + "/lib", "python3"), in_python));
 }
 
-std::vector<std::string> homes_of_nvcc(const std::vector<std::string>& programs) {
-  for (const std::string& folder : programs) {
-    if (!exists(folder + "/nvcc")) continue;
-    std::error_code error;
-    const auto home =
-        std::filesystem::canonical(folder + "/nvcc", error).parent_path().parent_path();
-    // NVIDIA's HPC SDK has the toolkit beside its compilers.
-    if (!error) return {home, home.parent_path() / "cuda"};
-  }
-  return {};
+bool beside_nvcc(const std::string& folder, const Take& take) {
+  if (!exists(folder + "/nvcc")) return false;
+  std::error_code error;
+  const auto home = std::filesystem::canonical(folder + "/nvcc", error).parent_path().parent_path();
+  // NVIDIA's HPC SDK has the toolkit beside its compilers.
+  return !error && (in_home(home, take) || in_home(home.parent_path() / "cuda", take));
 }
 
 /// Of which /usr/local/cuda names only one. The newest come first.
@@ -136,7 +132,9 @@ void Homes::visit(const Take& take) const {
   const auto in_any = [&](const std::vector<std::string>& homes) {
     return std::ranges::any_of(homes, [&](const std::string& home) { return in_home(home, take); });
   };
-  if (in_any(named_) || usual_.empty() || in_any(homes_of_nvcc(programs_)) || in_any(usual_))
+  const auto has_nvcc = [&](const std::string& folder) { return beside_nvcc(folder, take); };
+  if (in_any(named_) || usual_.empty() || std::ranges::any_of(programs_, has_nvcc) ||
+      in_any(usual_))
     return;
   in_any(homes_side_by_side());
 }

@@ -29,11 +29,9 @@ int release_of(const Toolchain& toolchain) {
          static_cast<int>(leading_number(version.substr(version.find('.') + 1)));
 }
 
-/// In the same form, and with the folder that has them; 0 if there are none. A compile takes the
-/// system's where the toolkit has none.
-std::pair<int, std::string> release_of_headers(const Toolchain& toolchain) {
-  std::vector<std::string> folders = toolchain.include_dirs;
-  folders.insert(folders.end(), system_folders.begin(), system_folders.end());
+/// In the same form, that of CUDA's headers in the first folder that has them, and that folder; 0
+/// if none has.
+std::pair<int, std::string> release_in(const std::vector<std::string>& folders) {
   for (const std::string& folder : folders) {
     const Descriptor file(
         ::open((folder + "/cuda_runtime_api.h").c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
@@ -49,6 +47,23 @@ std::pair<int, std::string> release_of_headers(const Toolchain& toolchain) {
     return {number / 1000 * 100 + number % 1000 / 10, folder};
   }
   return {};
+}
+
+/// A compile takes the environment's or the system's where the toolkit has none.
+std::pair<int, std::string> release_of_headers(const Toolchain& toolchain) {
+  std::vector<std::string> folders = toolchain.include_dirs;
+  folders.insert(folders.end(), toolchain.environment_dirs.begin(),
+                 toolchain.environment_dirs.end());
+  folders.insert(folders.end(), system_folders.begin(), system_folders.end());
+  return release_in(folders);
+}
+
+void warn_if_mixed(const Toolchain& toolchain, const std::pair<int, std::string>& headers) {
+  const auto& [release, folder] = headers;
+  if (release == 0 || release == release_of(toolchain)) return;
+  log(LogLevel::warning,
+      "NVRTC {} is used with the headers of CUDA {}.{} in {}: install both from one release",
+      nvrtc_version(toolchain), release / 100, release % 100, folder);
 }
 
 /// By NVIDIA's release notes. For a later GPU than these, any NVRTC makes PTX.
@@ -110,6 +125,7 @@ std::vector<Install> ToolchainFinder::candidates(const std::string& arch, bool w
     struct stat folder {};
     ::stat(found.nvrtc.substr(0, found.nvrtc.rfind('/')).c_str(), &folder);
     if (!folders.emplace(folder.st_dev, folder.st_ino, nvrtc_major(found)).second) return false;
+    found.environment_dirs = environment_dirs_;
     Install& one = all.emplace_back(Install{std::move(found)});
     judge(one);
     return !wants_all && one.flaw == Flaw::none &&
@@ -132,10 +148,19 @@ std::vector<Install> ToolchainFinder::candidates(const std::string& arch, bool w
   return all;
 }
 
-bool ToolchainFinder::has_any() {
+Flaw ToolchainFinder::flaw(const std::string& arch) {
   const std::lock_guard lock(mutex_);
-  if (!has_any_) homes_.visit([&](const Toolchain&) { return has_any_ = true; });
-  return has_any_;
+  if (const auto known = found_.find(arch); known != found_.end()) return known->second.flaw;
+  const std::vector<Install> all = candidates(arch, false);
+  return all.empty() ? Flaw::broken : all.front().flaw;
+}
+
+void ToolchainFinder::warn_of_other_headers(const Toolchain& toolchain,
+                                            const std::vector<std::string>& folders) {
+  const std::lock_guard lock(mutex_);
+  for (const std::string& folder : folders) {
+    if (checked_folders_.insert(folder).second) warn_if_mixed(toolchain, release_in({folder}));
+  }
 }
 
 Toolchain ToolchainFinder::get(const std::string& arch) {
@@ -159,28 +184,14 @@ Toolchain ToolchainFinder::get(const std::string& arch) {
   auto& [chosen, flaw, why] = all.front();
   if (flaw == Flaw::broken)
     throw SetupError(fmt::format("{} cannot be used, as {}", chosen.nvrtc, why));
-  const bool may_be_mixed = flaw != Flaw::none && flaw != Flaw::no_linker;
-  if (const auto [headers, folder] =
-          may_be_mixed ? release_of_headers(chosen) : std::pair<int, std::string>();
-      headers != 0 && headers != release_of(chosen)) {
-    log(LogLevel::warning,
-        "NVRTC {} is used with the headers of CUDA {}.{} in {}: install both from one release",
-        nvrtc_version(chosen), headers / 100, headers % 100, folder);
-  }
+  if (flaw > Flaw::no_linker) warn_if_mixed(chosen, release_of_headers(chosen));
   auto stamps = stamps_of(chosen);
   try {
     chosen.identity = identify(chosen);
   } catch (const FileError& error) {
     throw SetupError(fmt::format("{}: install NVRTC again", error.what()));
   }
-  chosen.environment_dirs = environment_dirs_;
-  return (found_[arch] = {std::move(chosen), std::move(stamps)}).toolchain;
-}
-
-std::vector<std::string> ToolchainFinder::folders_of_environment() {
-  std::vector<std::string> folders = path_list({}, "CPATH");
-  std::ranges::move(path_list({}, "CPLUS_INCLUDE_PATH"), std::back_inserter(folders));
-  return folders;
+  return (found_[arch] = {std::move(chosen), std::move(stamps), flaw}).toolchain;
 }
 
 std::string nvrtc_version(const Toolchain& toolchain) {

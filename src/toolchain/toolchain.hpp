@@ -8,6 +8,7 @@
 #include <map>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -49,8 +50,10 @@ public:
   /// For that target, or for any. Looks again if a library was replaced since the last call. Throws
   /// SetupError.
   Toolchain get(const std::string& arch = "");
-  /// Whether it has ever found one, or does now.
-  bool has_any();
+  /// Of the one that get() gives; `broken` if there is none.
+  Install::Flaw flaw(const std::string& arch);
+  /// Once for each of the user's folders that has the headers of another release of CUDA.
+  void warn_of_other_headers(const Toolchain& toolchain, const std::vector<std::string>& folders);
   /// All that are installed, the chosen one first.
   [[nodiscard]] std::vector<Install> survey(const std::string& arch) const {
     return candidates(arch, true);
@@ -60,15 +63,15 @@ private:
   struct Found {
     Toolchain toolchain;
     std::vector<std::optional<Stamp>> stamps;
+    Install::Flaw flaw;
   };
 
   [[nodiscard]] std::vector<Install> candidates(const std::string& arch, bool wants_all) const;
-  static std::vector<std::string> folders_of_environment();
 
   const std::vector<std::string> environment_dirs_ = folders_of_environment();
   const Homes homes_;
   std::mutex mutex_;
-  bool has_any_ = false;
+  std::set<std::string> checked_folders_;
   /// By target.
   std::map<std::string, Found> found_;
 };

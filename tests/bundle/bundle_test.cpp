@@ -2,6 +2,7 @@
 #include "bundle/match.hpp"
 #include "fake_driver/fake_driver.hpp"
 #include "harness/faults.hpp"
+#include "toolchain/toolchain.hpp"
 
 #include <cukiln/detail/embedded_bundle.hpp>
 
@@ -80,8 +81,64 @@ TEST_CASE_FIXTURE(Shipping, "a bundle does not answer where a new header would b
   refused_with("new/cukiln/device/view.hpp", "new");
 }
 
+TEST_CASE_FIXTURE(Shipping,
+                  "a bundle does not answer where another header would take one's place") {
+  write("p/k/m.cu", R"(#include "beside.h"
+    #include "sub/a.h"
+    #include <twice.h>
+    #if __has_include(<extra.h>)
+    #include <extra.h>
+    #endif
+    __global__ void k() {})");
+  write("p/k/sub/a.h", "#include \"b.h\"");
+  for (const char* header : {"k/beside.h", "k/sub/b.h", "one/twice.h"})
+    write(fs::path("p") / header, "");
+  write("p/two/twice.h", "// another");
+  REQUIRE(
+      test::run(*this, "cukiln bundle -o k.bundle -Ip/one -Ip/two p/k/m.cu --arch sm_90").status ==
+      0);
+  fs::rename(root() / "p", root() / "q");
+  const test::Environment cpath("CPATH", (root() / "q/last").c_str());
+  const auto compile = [&] {
+    return Loader(deployed())
+        .compile("q/k/m.cu",
+                 {.include_paths = {root() / "q/one", root() / "q/two"}, .arch = "sm_90"});
+  };
+  CHECK_NOTHROW(compile());
+  std::string gone;
+  std::string other;
+  SUBCASE("one that was beside the source") { gone = "k/beside.h", other = "two/beside.h"; }
+  SUBCASE("one that was beside a header") { gone = "k/sub/b.h", other = "one/b.h"; }
+  SUBCASE("one in an earlier folder") { gone = "one/twice.h", other = "two/twice.h"; }
+  SUBCASE("one that was nowhere") { gone = "nothing", other = "last/extra.h"; }
+  fs::remove(root() / "q" / gone);
+  write("q/" + other, "// another");
+  CHECK_ERROR(SetupError, compile(), other, "not the header");
+}
+
+TEST_CASE_FIXTURE(Shipping,
+                  "an NVRTC without headers does not hide a bundle, and compiles the rest") {
+  write("src/h.cu", "#include <cuda_fp16.h>\n__global__ void k(__half*) {}");
+  write("src/t.cu", "template <int> __global__ void t() {}");
+  REQUIRE(test::run(*this, "cukiln bundle -o k.bundle src/h.cu src/t.cu --arch sm_90").status == 0);
+  const detail::Toolchain real = detail::ToolchainFinder({}).get();
+  fs::create_directories(root() / "no toolkit/lib");
+  for (const fs::path file : {real.nvrtc, real.builtins})
+    fs::create_symlink(file, root() / "no toolkit/lib" / file.filename());
+  fake::reset();
+  const Loader loader(deployed());
+  CHECK(loader.load("src/h.cu").kernel("k"));
+  const Module module = loader.load("src/t.cu");
+  CHECK(module.kernel("t<3>"));
+  write("src/t.cu", test::read(root() / "src/t.cu") + "__global__ void fresh() {}");
+  REQUIRE(module.refresh());
+  CHECK(module.kernel("fresh"));
+}
+
 TEST_CASE_FIXTURE(Shipping, "one run is enough to pack all that a program asks for") {
-  write("src/g.cu", "#define TILE 8\ntemplate <class T> __global__ void g(T*, T) {}");
+  write("src/g.cu",
+        "#define TILE 8\ntemplate <class T> __global__ void g(T*, T) {}\n"
+        "template <int, class T> __global__ void part(T*) {}");
   const auto run = [&](const LoaderOptions& with) {
     auto& driver = fake::reset();
     const Module module = Loader(with).load("g");
@@ -89,10 +146,14 @@ TEST_CASE_FIXTURE(Shipping, "one run is enough to pack all that a program asks f
     module.kernel("g").launch({}, static_cast<long*>(nullptr), 1L);
     module.kernel("g<char>").launch({}, nullptr, 'a');
     CHECK(module.constant<int>("TILE") == 8);
-    CHECK(driver.work.size() == 3);
+    module.kernel("part<5>").launch({}, static_cast<float*>(nullptr));
+    CHECK(driver.work.size() == 4);
   };
   run({.search_paths = {root() / "src"}, .cache_dir = root() / "cache"});
+  fs::copy(root() / "src/g.cu", root());
   pack("src/g.cu --arch sm_90 --with-calls");
+  run(deployed());
+  fs::remove(root() / "g.cu");
   run(deployed());
 }
 

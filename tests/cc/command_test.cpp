@@ -103,6 +103,18 @@ void ENTRY(float* x) {
   refused("-dlink a.o b.o", {"each have a pointer of their own"});
 }
 
+TEST_CASE_FIXTURE(Programs, "a shared library shows the kernels that ask to be shown") {
+  write("k.cu", R"(__attribute__((visibility("default"))) __global__ void shown();
+__global__ void shown() {}
+namespace api __attribute__((visibility("default"))) { __global__ void within() {} }
+__global__ void own() {})");
+  const std::string names = must(
+      "cukiln-cc -shared -Xcompiler -fPIC -device-entity-has-hidden-visibility=true -cudart none "
+      "k.cu -lm -Xlinker -rpath,. -o k.so && nm -DC --defined-only k.so");
+  test::check_has(names, {"shown()", "api::within()"});
+  CHECK(!test::has(names, " own()"));
+}
+
 TEST_CASE_FIXTURE(Programs, "it is a CUDA compiler to CMake") {
   // CMake links the static runtime, which the wheels of CUDA 12 lack.
   write("k.cu", "int main() {}");

@@ -71,6 +71,22 @@ TEST_CASE("an edit that sends no event is seen") {
   watcher.stop();
 }
 
+TEST_CASE_FIXTURE(SharedMachine, "an edit to a file that is mounted is seen") {
+  write("host/g.h", "");
+  write("box/g.h", "");
+  write("box/k.cu", "#include \"g.h\"");
+  if (test::run(*this, "unshare -rm mount --bind host/g.h box/g.h").status != 0) {
+    MESSAGE("this user may not mount a file");
+    return;
+  }
+  write("run.sh", R"(mount --bind host/g.h box/g.h
+    cukiln watch box/k.cu --arch sm_90 >said 2>&1 &
+    awaits() { for i in $(seq 600); do grep -q "$1" said && return; sleep 0.05; done; false; }
+    awaits k.cu && sleep 0.3 && echo '#error edited' >host/g.h && awaits edited
+    status=$?; kill $!; exit $status)");
+  CHECK(test::run(*this, "unshare -rm sh run.sh").status == 0);
+}
+
 TEST_CASE_FIXTURE(SharedMachine, "workers follow the limits of a cgroup and of those above it") {
   const unsigned cores = detail::affordable_jobs(root());
   write("proc/self/cgroup", "4:memory:/job\n3:cpu,cpuacct:/job\n0::/slice/job\n");
@@ -81,6 +97,7 @@ TEST_CASE_FIXTURE(SharedMachine, "workers follow the limits of a cgroup and of t
   CHECK(detail::affordable_jobs(root()) == cores);
   SUBCASE("CPU") { write("sys/fs/cgroup/slice/cpu.max", "50000 100000\n"); }
   SUBCASE("memory") { write("sys/fs/cgroup/memory.max", "536870912\n"); }
+  SUBCASE("too little for two") { write("sys/fs/cgroup/memory.max", "1200000000\n"); }
   SUBCASE("version 1") { write("sys/fs/cgroup/cpu,cpuacct/job/cpu.cfs_quota_us", "100000\n"); }
   CHECK(detail::affordable_jobs(root()) == 1);
 }
@@ -94,6 +111,17 @@ TEST_CASE_FIXTURE(SharedMachine, "a cache is private, unless its folder was made
     test::fs::create_directory(root() / "cache");
     ::chmod((root() / "cache").c_str(), 02775);
     CHECK(rights() == only(0770, 0660));
+  }
+  SUBCASE("sudo") {
+    const test::Environment user("SUDO_UID", "60001");
+    const test::Environment group("SUDO_GID", "60001");
+    uid_t owner = ::geteuid();
+    SUBCASE("in a folder of root's") {}
+    SUBCASE("in a folder for all") {
+      ::chmod(root().c_str(), 01777);
+      if (owner == 0) owner = 60001;
+    }
+    CHECK(rights() == only(0700, 0600, owner));
   }
   SUBCASE("root, in a user's home") {
     const uid_t user = ::geteuid() == 0 ? 60001 : ::geteuid();

@@ -91,6 +91,13 @@ TEST_CASE_FIXTURE(FromC, "C may spell a type in any of the usual ways, and no ot
     test::check_has(launch({cukiln_pointer(nullptr, name)}), {"argument 1", "not the name of"});
 }
 
+TEST_CASE_FIXTURE(FromC, "complex numbers suit the complex classes of their size") {
+  load("#include <complex>\n__global__ void k(std::complex<float>* p) {}");
+  find("k");
+  CHECK(launch({cukiln_pointer(nullptr, "complex64")}).empty());
+  CHECK(!launch({cukiln_pointer(nullptr, "complex128")}).empty());
+}
+
 TEST_CASE_FIXTURE(FromC, "a file's own class wins over a common name") {
   load("struct half { short bits; }; __device__ half one; __global__ void k(half*) {}");
   find("k");

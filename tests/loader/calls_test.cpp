@@ -40,6 +40,11 @@ struct Calling : test::Project {
 
 }  // namespace
 
+TEST_CASE_FIXTURE(Calling, "nullptr can be deduced") {
+  const Kernel k = load("template <class T> __global__ void k(T) {}").kernel("k");
+  CHECK(parameter<void*>(0, [&] { k.launch({}, nullptr); }) == nullptr);
+}
+
 TEST_CASE_FIXTURE(Calling, "arguments choose a template's instance, once") {
   const std::string text = R"(#define KERNEL __global__ __launch_bounds__(256)
     template <class T> KERNEL void scale(T* x, T by, int n) { x[n] *= by; }

@@ -90,13 +90,21 @@ TEST_CASE_FIXTURE(Toolkits, "headers of another release are never used in silenc
   const test::LogCapture log;
   (void)detail::ToolchainFinder(root() / "a").get();
   CHECK(log.count("NVRTC 13.8 is used with the headers of CUDA 13.1") == 1);
+
+  write("old/cuda_runtime_api.h", "#define CUDART_VERSION 12040");
+  const Loader loader({.cache_dir = root() / "cache", .cuda_home = root() / "b"});
+  for (int i = 0; i < 2; ++i)
+    (void)loader.compile(Source{}, {.include_paths = {root() / "old"}, .arch = "sm_90"});
+  CHECK(log.count("NVRTC 12.8 is used with the headers of CUDA 12.4") == 1);
 }
 
 TEST_CASE_FIXTURE(Toolkits, "the toolkit of the nvcc on PATH comes before the usual places") {
   write("b/bin/nvcc", "");
   for (const char* name : {"CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX", "VIRTUAL_ENV"})
     variables.emplace_back(name, nullptr);
-  variables.emplace_back("PATH", (root() / "b/bin").c_str());
+  write("wrappers/bin/nvcc", "");
+  variables.emplace_back("PATH",
+                         fmt::format("{0}/wrappers/bin:{0}/b/bin", root().native()).c_str());
   CHECK(chosen() == "b");
 }
 

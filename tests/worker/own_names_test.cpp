@@ -1,6 +1,7 @@
 // A user's names, macros and folders are the user's, whatever cukiln and the toolkit have.
 
 #include "harness/cases.hpp"
+#include "toolchain/toolchain.hpp"
 
 using namespace cukiln;
 
@@ -117,4 +118,29 @@ TEST_CASE_FIXTURE(OwnNames, "a copy of a library is known by its own file, which
   test::check_has(compile("k").log, {"unused"});
   write("third/Eigen/src/Core/util/Macros.h", "");
   CHECK(compile("k").log.empty());
+}
+
+TEST_CASE_FIXTURE(OwnNames, "a project's own copy of CCCL is read as the toolkit's is") {
+  const test::fs::path cccl = detail::ToolchainFinder({}).get().include_dirs.front();
+  for (const auto& [part, place] :
+       {std::pair("cuda", "third/libcudacxx/include"), std::pair("cub", "third/cub"),
+        std::pair("thrust", "third/thrust")}) {
+    test::fs::create_directories(root() / place);
+    test::fs::copy(cccl / part, root() / place / part, test::fs::copy_options::recursive);
+  }
+  write("k.cu", R"(#include <cub/cub.cuh>
+    #include <thrust/complex.h>
+    #include <thrust/device_vector.h>
+    __global__ void k(float* x) {
+      *x = cub::BlockReduce<float, 64>().Sum(abs(thrust::complex<float>(x[threadIdx.x], 1)));
+    }
+    int main() { thrust::device_vector<float> x(64); k<<<1, 64>>>(x.data().get()); })");
+  const Compiled compiled =
+      compile("k", {.include_paths = {root() / "third/libcudacxx/include", root() / "third/cub",
+                                      root() / "third/thrust"},
+                    .arch = "sm_90",
+                    .skip_host_code = true});
+  CHECK(test::signatures(compiled) == std::vector<std::string>{"k(float*)"});
+  CHECK(std::ranges::count(compiled.dependencies,
+                           root() / "third/cub/cub/block/block_reduce.cuh") == 1);
 }

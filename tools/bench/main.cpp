@@ -156,13 +156,14 @@ int main(int argc, char** argv) {
   int status = 0;
   try {
     cukiln::StreamView().synchronize();
-    if (args.empty() || args[0] == "tune" || args[0] == "programs" || (args[0] == "variants" && args.size() > 2)) {
+    if (args.empty() || args[0] == "tune" || args[0] == "programs" ||
+        (args[0] == "variants" && args.size() > 2)) {
       folder = fs::temp_directory_path() / "cukiln-bench.XXXXXX";
       if (!::mkdtemp(folder.data())) throw cukiln::Error("no scratch folder could be made");
-      args.empty()        ? report(folder)
+      args.empty()            ? report(folder)
       : args[0] == "programs" ? report_programs(folder)
-      : args[0] == "tune" ? report_tuning({args.begin() + 1, args.end()}, folder)
-                          : report_variants(std::span(args).subspan(1), folder);
+      : args[0] == "tune"     ? report_tuning({args.begin() + 1, args.end()}, folder)
+                              : report_variants(std::span(args).subspan(1), folder);
     } else {
       const fs::path place = fs::path(args.at(1)).parent_path();
       std::cout << join(args[0] == "launch"       ? measure_launches(place)

@@ -63,7 +63,8 @@ void report_programs(const fs::path& folder) {
       shell_word((fs::read_symlink("/proc/self/exe").parent_path() / "../cukiln-cc").native());
   auto reference = std::async(std::launch::async, build_library, "nvcc", folder / "nvcc.so");
   auto small = std::async(std::launch::async, build_reload, own, folder / "small");
-  auto heavy = std::async(std::launch::async, build_reload, own + " -DWITH_THRUST", folder / "heavy");
+  auto heavy =
+      std::async(std::launch::async, build_reload, own + " -DWITH_THRUST", folder / "heavy");
   const Measure ours = build_library(own, folder / "own.so");
   const std::array builds{reference.get(), ours};
   const std::array reloads{std::pair("a small file", small.get()),

@@ -38,7 +38,8 @@ void add_device_dependencies(const Session& session, const std::vector<Product>&
   for (const Product& product : products) {
     for (const std::string& path : product.paths(true)) {
       const auto holds = [&](const std::string& folder) { return lies_under(path, folder); };
-      if (std::ranges::none_of(session.toolchain.include_dirs, holds)) paths.insert(make_word(path));
+      if (std::ranges::none_of(session.toolchain.include_dirs, holds))
+        paths.insert(make_word(path));
     }
   }
   std::string text = read_file(file).value_or(FileContent()).bytes;
@@ -90,7 +91,8 @@ Recipe device_recipe(Session& session, const std::string& input,
                          .lto = request.optimises_at_link,
                          .skip_host_code = true};
   // One source may be built twice into a program, with other flags.
-  const auto seed = request.is_relocatable ? hash_of(absolute_path(input), options.flags).low >> 33 : 1;
+  const auto seed =
+      request.is_relocatable ? hash_of(absolute_path(input), options.flags).low >> 33 : 1;
   // Or the names in an unnamed namespace would differ from one target to the next.
   if (session.major() >= 13)
     options.flags.insert(options.flags.begin(), fmt::format("-frandom-seed={}", seed));

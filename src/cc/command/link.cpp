@@ -11,8 +11,9 @@ Command named_archives(const Command& flags) {
   Command paths;
   for (const std::string& library : flags) {
     for (const std::string& folder : library.starts_with("-l") ? flags : Command()) {
+      if (!folder.starts_with("-L")) continue;
       const std::string path = fmt::format("{}/lib{}.a", folder.substr(2), library.substr(2));
-      if (!folder.starts_with("-L") || !stamp_file(path.c_str())) continue;
+      if (!stamp_file(path.c_str())) continue;
       paths.push_back(path);
       break;
     }

@@ -8,19 +8,21 @@
 namespace cukiln::detail {
 namespace {
 
-/// The runtime finds what the host uses by its symbol alone, so a private one must have no namesake.
+/// The runtime finds what the host uses by its symbol alone, so a private one must have no
+/// namesake.
 void refuse_namesakes(const LinkTask& task) {
   for (const auto& [file, own, is_ready_made] : task.objects) {
     for (const auto& [expression, symbol] : own.instances) {
       if (own.defined.contains(symbol)) continue;
       for (const LinkTask::Object& other : task.objects) {
         const Artifact& its = other.artifact;
-        if (&its == &own || (std::ranges::count(its.kernels, symbol, &KernelRecord::symbol) == 0 &&
-                             std::ranges::count(its.variables, symbol, &VariableRecord::symbol) == 0))
+        if (&its == &own ||
+            (std::ranges::count(its.kernels, symbol, &KernelRecord::symbol) == 0 &&
+             std::ranges::count(its.variables, symbol, &VariableRecord::symbol) == 0))
           continue;
-        throw CompileError(fmt::format(
-            "{} and {} each have a {} of their own: put it into an unnamed namespace", file,
-            other.file, parse_symbol(symbol).name));
+        throw CompileError(
+            fmt::format("{} and {} each have a {} of their own: put it into an unnamed namespace",
+                        file, other.file, parse_symbol(symbol).name));
       }
     }
   }

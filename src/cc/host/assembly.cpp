@@ -102,7 +102,8 @@ HostAssembly finish_assembly(std::string_view text, const HostHalf& host, const 
   std::vector<std::uint64_t> sizes;
   const auto add = [&](HostSymbol one, bool is_shared) {
     if (!is_shared) own.insert(one.symbol);
-    if (is_shared && !sharing.across_libraries) ending += fmt::format("\t.hidden {}\n", one.symbol);
+    if (is_shared && !sharing.across_libraries && !host.has_own_visibility(one.expression))
+      ending += fmt::format("\t.hidden {}\n", one.symbol);
     if (one.space != HostHalf::Space::unregistered) made.symbols.push_back(std::move(one));
   };
   for (const std::string_view line : split(text, '\n')) {
@@ -126,7 +127,7 @@ HostAssembly finish_assembly(std::string_view text, const HostHalf& host, const 
     } else if (said.word.empty() && !function.empty() && !function.starts_with(self_symbol)) {
       if (trim(line).starts_with(size_mark))
         sizes.push_back(leading_number(trim(line).substr(size_mark.size())));
-      made.inspects_kernels |= contains(line, "cudaOccupancy") || contains(line, "cudaFuncSet");
+      made.inspects_kernels |= contains(line, "cudaOccupancy");
       if (!contains(line, self_symbol)) continue;
       self = line.substr(line.find(self_symbol));
       self = {self.begin(), std::ranges::find_if_not(self, is_name_char)};

@@ -90,6 +90,13 @@ HostHalf::HostHalf(std::string_view preprocessed, const std::vector<std::string>
     if (one.kind == Kind::space && one.has(trait::is_inline) && !one.declarators.empty())
       inline_namespaces_.insert(text_[one.declarators.back().name].text);
     if (one.has(trait::local)) continue;
+    if ((one.kind == Kind::space || one.has(trait::global | trait::device)) && one.name() != none &&
+        text_.is_for_nvcc(one.name())) {
+      for (std::size_t at = one.begin; at < std::min(one.body, one.end); ++at) {
+        if (is_among(text_[at].text, "visibility __visibility__") && text_[at + 1] == "(")
+          with_visibility_.insert(text_[one.name()].text);
+      }
+    }
     if (one.kind == Kind::function) edit_function(one);
     const bool declares = one.kind == Kind::variable || one.defines_type();
     const bool is_named = std::ranges::count(one.declarators, none, &Declarator::name) == 0;
@@ -101,6 +108,10 @@ HostHalf::HostHalf(std::string_view preprocessed, const std::vector<std::string>
   if (text_.is_paired()) rewrite_launches(*outline_, draft_);
   rendering_ = draft_.render();
   throw_refusals(text_, rendering_);
+}
+
+bool HostHalf::has_own_visibility(std::string_view expression) const {
+  return std::ranges::any_of(with_visibility_, std::bind_front(has_word, expression));
 }
 
 std::string HostHalf::name_of(const Declaration& one, std::size_t name) {

@@ -36,6 +36,9 @@ public:
     return functions_.count(name) > 1;
   }
 
+  /// Whether an attribute may have given a visibility to what that expression names.
+  [[nodiscard]] bool has_own_visibility(std::string_view expression) const;
+
   /// Of the files that were read, but for system headers.
   [[nodiscard]] const std::vector<std::string>& paths() const { return paths_; }
 
@@ -61,6 +64,8 @@ private:
   bool has_device_code_ = false;
   std::map<std::string, Space> variables_;
   std::set<std::string_view> inline_namespaces_;
+  /// Of kernels, variables and namespaces.
+  std::set<std::string_view> with_visibility_;
   std::multiset<std::string_view> functions_;
   /// By the last part of their names, the whole names of the kernels and variables.
   std::multimap<std::string_view, std::string> whole_names_;

@@ -28,7 +28,7 @@ struct UnitRecord {
   /// With no toolchain and no target.
   Job job{};
   HostCheck host{};
-  /// It asks for a kernel's occupancy, or sets one of its attributes.
+  /// It asks for a kernel's occupancy.
   bool inspects_kernels = false;
 
   static auto fields(auto& s) { return std::tie(s.id, s.job, s.host, s.inspects_kernels); }

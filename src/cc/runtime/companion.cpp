@@ -18,6 +18,11 @@ using __cukiln::__image;
 using __cukiln::__symbol;
 using FunctionOf = void* (*)(const void*);
 
+bool runs_on(const Target& target, const Target& device) {
+  if (target.suffix == 'a') return target.number == device.number;
+  return target.number <= device.number && (target.is_ptx || target.is_kin(device));
+}
+
 /// The one that the driver has taken from the fatbin; null if that cannot be told.
 const Artifact* build_of(const ImageRecord& record, CUfunc_st* function) {
   const auto attribute = [&](int which) {
@@ -29,9 +34,7 @@ const Artifact* build_of(const ImageRecord& record, CUfunc_st* function) {
   const Artifact* best = nullptr;
   for (const Artifact& build : record.builds) {
     const Target target(build.arch);
-    const bool fits = target.suffix == 'a' ? target.number == device.number
-                                           : target.is_ptx || target.is_kin(device);
-    if (!fits || target.number != attribute(cu::function_ptx_version)) continue;
+    if (!runs_on(target, device) || target.number != attribute(cu::function_ptx_version)) continue;
     if (!best || (Target(best->arch).is_ptx == target.is_ptx && target.suffix)) best = &build;
   }
   return best;
@@ -152,9 +155,12 @@ private:
   /// No kernel of ours has started in the context, so this is the moment to load the variants of
   /// earlier runs.
   void enter(std::uint64_t context) {
+    const Target device(device_arch(current_device()));
+    const auto runs = [&](const Artifact& build) { return runs_on(Target(build.arch), device); };
     for (Image& image : images_) {
       const std::vector<UnitRecord>& units = record_of(image).units;
-      if (!background_ || !image.any_stub || units.empty() ||
+      // To ask for a kernel that cannot load would set the program's last error.
+      if (!background_ || !image.any_stub || std::ranges::none_of(record_of(image).builds, runs) ||
           pipeline_->cache().histories(history_key(unit_recipe(units.front(), ""))).empty())
         continue;
       if (void* const function = image.function_of(image.any_stub))

@@ -61,7 +61,8 @@ PlacedImage::Kernel* PlacedImage::kernel(const std::string& symbol) {
 LoadedModule::Kernel& PlacedImage::loaded(Kernel& kernel) {
   if (LoadedModule::Kernel* const known = kernel.loaded) return *known;
   LoadedModule::Kernel& found = module_.kernel(kernel.record);
-  if (is_inspected_) found.function.expose();
+  // A file of plain C++ may set attributes, unseen.
+  found.function.expose(is_inspected_);
   if (specialises_) module_.variants(found);
   return *(kernel.loaded = &found);
 }
@@ -108,7 +109,10 @@ PlacedImage::Outcome PlacedImage::launch(Kernel& kernel, const __cukiln::__confi
   Variants& variants = *plain.variants;
   if (variants.lets_pass()) return Outcome::__left_to_runtime;
   const LaunchConfig wanted = launch_config(config);
-  if (!plain.function.is_plain(wanted)) return Outcome::__left_to_runtime;
+  if (wanted.shared_bytes != 0) plain.function.read_shared_limit();
+  CUstream_st* const stream = wanted.stream.native();
+  if (!plain.function.is_plain(wanted) || is_capturing(stream) || other_context_of(stream))
+    return Outcome::__left_to_runtime;
   const std::size_t count = kernel.plan.steps.size();
   auto* const params = static_cast<void**>(alloca((count + 1) * sizeof(void*)));
   std::copy_n(arguments, count, params);

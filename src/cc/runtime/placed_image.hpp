@@ -42,7 +42,7 @@ private:
   const Recipe recipe_;
   const Reloader* const reloader_;
   const bool specialises_;
-  /// The program asks for occupancies or sets attributes, which variants must then keep.
+  /// The program asks for occupancies, which variants must then keep.
   const bool is_inspected_;
   LoadedModule module_;
   std::map<std::string, Kernel> kernels_;

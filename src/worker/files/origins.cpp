@@ -13,6 +13,9 @@ struct CopiedLibrary {
 constexpr auto copied_libraries = std::to_array<CopiedLibrary>({
     {"/cuda/", "std/detail/__config", Origin::toolkit},
     {"/nv/", "detail/__target_macros", Origin::toolkit},
+    // Older releases of these two do not know NVRTC, and are read as any library is.
+    {"/cub/", "detail/launcher/cuda_runtime.cuh", Origin::toolkit},
+    {"/thrust/", "type_traits/unwrap_contiguous_iterator.h", Origin::toolkit},
     {"/thrust/detail/config/", "config.h", Origin::toolkit},
     {"/Eigen/src/", "Core/util/Macros.h", Origin::installed},
 });
