@@ -23,6 +23,7 @@ namespace cukiln::detail {
 constexpr std::string_view slots_header = "__cukiln_slots.h";
 
 /// One job's source and its view of the files, which can be compiled several times over.
+/// preprocessing.cpp has how it gets its outline, and unit.cpp the rest.
 class Unit {
 public:
   /// Throws CompileError for a source that is not text.
@@ -100,6 +101,7 @@ public:
   [[nodiscard]] const std::string& target() const { return target_; }
 
 private:
+  [[noreturn]] void throw_unsupported() const;
   std::optional<std::string_view> virtual_file(std::string_view path);
   [[nodiscard]] std::string adapt(const std::string& path, std::string bytes) const;
   std::string_view translate(const std::string& path, std::string_view text);
