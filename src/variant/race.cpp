@@ -90,6 +90,13 @@ std::optional<Race::Result> Race::result() const {
                 time(best) > 0 ? time(plain) / time(best) : 1};
 }
 
+void reopen_if_unclear(RaceRecord& race) {
+  constexpr double worth_another_race = 1.1;
+  const auto result = race.entrants.size() > 1 ? Race(race).result() : std::nullopt;
+  if (!result || result->winner != Race::plain || result->speedup < worth_another_race) return;
+  for (RaceRecord::Entrant& entrant : race.entrants) entrant.times.clear();
+}
+
 std::vector<std::size_t> needed_entrants(const RaceRecord& race) {
   const auto result = race.entrants.size() > 1 ? Race(race).result() : std::nullopt;
   std::vector<std::size_t> needed;

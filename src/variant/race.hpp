@@ -42,6 +42,10 @@ private:
   std::vector<std::size_t> started_;
 };
 
+/// Forgets the times of a race that the plain kernel has won only because they were too unsteady
+/// to tell, as they are while other programs share the GPU.
+void reopen_if_unclear(RaceRecord& race);
+
 /// The variants that a run needs: the winner if the race has ended, or else all.
 std::vector<std::size_t> needed_entrants(const RaceRecord& race);
 

@@ -73,6 +73,7 @@ void Variants::inherit() {
   constexpr std::size_t most = 8;
   for (VariantRecord& record : std::exchange(history_.variants, {})) {
     if (record.folding.requested || learned_.count == most) continue;
+    reopen_if_unclear(record.race);
     try {
       Entry& entry = *publish(std::make_unique<Entry>(kernel_, std::move(record), 0));
       const RaceRecord& race = entry.record.race;

@@ -202,6 +202,37 @@ TEST_CASE_FIXTURE(Specialising, "the plain kernel stays where no variant is fast
   CHECK(driver.modules_loaded == loaded + 1);
 }
 
+TEST_CASE_FIXTURE(Specialising, "a race that noise has spoiled is held again in the next run") {
+  const auto winner_of_a_run = [&] {
+    const Kernel k = fresh(usual);
+    run_until(k, Stage::settled, 1, [&](int step) { k.launch({}, data, 48, step, 0); });
+    return k.variants().at(0);
+  };
+  const auto steady = driver.on_launch;
+  std::map<std::string, int> launches;
+  driver.on_launch = [&](const fake::Work& work, void** params) {
+    const double wait = ++launches[std::string(work.image)] % 3 == 0 ? 100 : 0;
+    return fake::Outcome{steady(work, params).milliseconds + wait};
+  };
+  test::check_has(winner_of_a_run().failure, {"no variant was clearly faster", "2.00"});
+  driver.on_launch = steady;
+  CHECK(winner_of_a_run().register_limit == 40);
+}
+
+TEST_CASE_FIXTURE(Specialising, "a huge kernel is not folded unasked") {
+  const Kernel k = fresh(R"(__global__ void k(float* p, int n, long step, float) {
+    #pragma unroll
+    for (int i = 0; i < 300; ++i) asm volatile(")" +
+                         detail::join(std::vector<std::string>(100, "membar.cta;        "), "") +
+                         "\"); p[step % n] = 0; }");
+  driver.on_launch = [](const fake::Work& work, void**) {
+    CHECK(test::has(work.image, "rem."));
+    return fake::Outcome{test::has(work.image, ".maxnreg") ? 5.0 : 10.0};
+  };
+  run_until(k, Stage::settled, 1, [&](int step) { k.launch({}, data, 48, step, 0); });
+  CHECK(k.variants().at(0).register_limit != 0);
+}
+
 TEST_CASE_FIXTURE(Specialising, "registers are raced where nothing can be folded") {
   driver.on_launch = [](const fake::Work& work, void**) {
     return fake::Outcome{test::has(work.image, ".maxnreg 64") ? 5.0 : 10.0};

@@ -377,6 +377,10 @@ std::string lifted_source(std::string_view ptx, const Folding& folding) {
 
 std::string fold_values(const Assembler& assembler, const std::string& ptx,
                         const Folding& folding) {
+  // The optimiser's time grows faster than the code, and is about a minute at twice this size.
+  constexpr std::size_t most_bytes = std::size_t{512} << 10;
+  if (!folding.requested && only_kernel(Ptx(ptx)).body.size() > most_bytes)
+    no_variant("it has too much code to be optimised again");
   std::string folded = optimised_in_rounds(assembler, ptx, folding, false);
   if (const Ptx module(folded); !Lifter(only_kernel(module), folding).may_gain_by_unrolling())
     return folded;
