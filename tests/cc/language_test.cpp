@@ -40,6 +40,54 @@ void b() { k<int><<<1, 1>>>(nullptr); })");
   test::check_has(trace(), {" mark 1\n", " mark 2\n"});
 }
 
+TEST_CASE_FIXTURE(Programs, "a function runs where any of its declarations says") {
+  write("main.cu", R"(#include <sys/stat.h>
+#include <cstdio>
+using Real = float;
+namespace n {
+template <class T> struct Lane { __device__ int get(T) const; int get(T); };
+struct S {
+  __device__ S();
+  __device__ int lane(Real);
+  __host__ __device__ int both(const int n = 2);
+  __device__ int twin(float);
+  int twin(double);
+};
+}
+template <class T> int n::Lane<T>::get(T) const { return __popc(threadIdx.x); }
+template <class T> int n::Lane<T>::get(T) { return 1; }
+using namespace n;
+S::S() { __syncthreads(); }
+int S::lane(float) { return threadIdx.x; }
+__device__ int S::both(int n) { return n; }
+int S::twin(float x) { return __float_as_int(x); }
+int S::twin(double) { return 3; }
+__host__ __device__ int before(int);
+__device__ int before(int x) { return x; }
+template <class T> __device__ T after(T x) { return x; }
+template <class T> __host__ __device__ T after(T);
+__device__ int lane(int);
+int lane(int) { return threadIdx.x; }
+int lane(long) { return 6; }
+__host__ __device__ int either() { return lane(0); }
+__global__ void k(int* p) { *p = S().lane(1) + S().twin(1.f) + lane(1) + ((const Lane<int>*)p)->get(1); }
+int main(int argc, char**) {
+  S& s = *(S*)&argc;
+  std::printf("%d %d %d %d %d %d\n", Lane<int>().get(0), s.both(), s.twin(0.), before(4), after(5), lane(0L));
+  if (argc > 1) return either();
+})");
+  CHECK(built_and_traced("main.cu") == "1 2 3 4 5 6\n");
+  const test::Run wrong = test::run(*this, test::on_fake_driver + std::string("./a.out wrong"));
+  CHECK(wrong.status != 0);
+  test::check_has(wrong.err, {"host code has called the __device__ function lane"});
+}
+
+TEST_CASE_FIXTURE(Programs, "the host's call of the runtime is never the device's namesake") {
+  write("k.cu", "int start(cudaGraphExec_t graph) { return cudaGraphLaunch(graph, 0); }");
+  test::check_has(must("cukiln-cc -c --default-stream per-thread k.cu && nm -u k.o"),
+                  {" cudaGraphLaunch_ptsz\n"});
+}
+
 TEST_CASE_FIXTURE(Programs, "what cannot be built is refused with its line") {
   const auto refuses = [&](const std::string& text, std::initializer_list<std::string_view> parts) {
     write("k.cu", text);

@@ -37,6 +37,7 @@ int main() {
   return cudaStreamSynchronize(stream) || sum != 18;
 })");
   must("cukiln-cc -arch=native main.cu && ./a.out && CUKILN_WATCH=1 ./a.out");
+  must("cukiln-cc -arch=native --default-stream per-thread main.cu && ./a.out");
 }
 
 TEST_CASE_FIXTURE(Programs, "a reloaded kernel goes on with the program's variables") {

@@ -113,6 +113,13 @@ TEST_CASE_FIXTURE(Meaning, "a trailing array is an array, or an error") {
   CHECK_ERROR(CompileError, of("struct N { char n; int& r; char tail[]; };", "1"), "text.cu(1)");
 }
 
+TEST_CASE_FIXTURE(Meaning, "a parameter may be an array of size 0") {
+  CHECK(returned("constexpr int first[] = {4}; template <class T> struct Row { __device__ static T "
+                 "at(const T all[0], int rows[0][2], int more = first[0]) { return all[1] + sizeof "
+                 "*rows + more; } };",
+                 "int all[] = {1, 30}; return Row<int>::at(all, nullptr);") == 42);
+}
+
 TEST_CASE_FIXTURE(Meaning, "a host operator counts where it is not evaluated") {
   CHECK(of("struct A {}; struct W { W(A) {} }; W operator+(W a, W) { return a; }\n"
            "template <class T, class = void> struct Adds { static constexpr int n = 1; };\n"

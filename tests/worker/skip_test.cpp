@@ -180,6 +180,21 @@ TEST_CASE_FIXTURE(Skipping, "declarations that are easily misread") {
   CHECK(skip("__attribute__((global)) void k() {}").kernels.size() == 1);
 }
 
+TEST_CASE_FIXTURE(Skipping, "a method may be defined outside its class, and never be called") {
+  CHECK(value(R"(namespace n {
+struct S {
+  __device__ int used() const;
+  __device__ int idle();
+  struct Inner { __device__ static void idle_too(); };
+};
+}
+__device__ int n::S::used() const { return 7; }
+__device__ int n::S::idle() { return 1; }
+using n::S;
+__device__ void S::Inner::idle_too() {})",
+              "S().used()") == 7);
+}
+
 TEST_CASE_FIXTURE(Skipping, "a file included within a declaration shares its fate") {
   write("values.inc", "1, n");
   write("body.inc", "int local = 1; throw local;");

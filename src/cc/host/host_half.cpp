@@ -14,6 +14,8 @@
 namespace cukiln::detail {
 namespace {
 
+constexpr std::string_view never_on_host = " ::__cukiln::__never_on_host(__func__);";
+
 void throw_refusals(const Preprocessed& text, const Rendering& rendering) {
   std::string log;
   for (const auto& [at, reason] : rendering.refusals)
@@ -62,10 +64,6 @@ void keep_function_name(const TokenRun& tokens, Edits& edits) {
   for (const TokenRun& part : {tokens.upto(name), tokens.from(at)}) edits.take(part);
 }
 
-bool is_for_device_only(const Declaration& one) {
-  return one.has(trait::device) && !one.has(trait::host);
-}
-
 }  // namespace
 
 HostHalf::HostHalf(std::string_view preprocessed, const std::vector<std::string>& toolkit_dirs,
@@ -73,6 +71,7 @@ HostHalf::HostHalf(std::string_view preprocessed, const std::vector<std::string>
     : is_relocatable_(is_relocatable),
       outline_(read_host_text(preprocessed, toolkit_dirs, paths_)),
       text_(outline_->text()),
+      spaces_(*outline_),
       draft_(text_) {
   for (std::size_t at = 0; at < text_.size(); ++at) {
     const std::string_view word = text_[at].text;
@@ -136,18 +135,22 @@ void HostHalf::edit_function(const Declaration& one) {
     }
     return;
   }
+  // The runtime's header has the device's version of a call under the name of the host's.
+  if (one.has(trait::device) && spaces_.of(one) != trait::device &&
+      has_word(text_.run(one.head, one.name()).spelling(), "cudart_builtin"))
+    return draft_.drop(one.begin, one.end);
   // The host may need a constexpr function's value, and the type that `auto` stands for.
   if (!is_for_device_only(one) || one.has(trait::constant)) return;
   std::size_t braces = one.body;
   while (text_.after(braces) != one.end) braces = text_.after(braces);
-  if (one.has(trait::deduced)) return draft_.insert_after(braces, " __builtin_trap();");
+  if (one.has(trait::deduced)) return draft_.insert_after(braces, std::string(never_on_host));
   // Initialisers may call what the host lacks, so there must be no code for them.
   if (braces != one.body && one.owner != none && !one.has(trait::is_inline))
     draft_.insert_before(one.head, "inline ");
   draft_.drop(braces, one.end);
   // The shadow of a device variable is constructed and destroyed.
   const bool has_result = !one.has(trait::untyped) || one.has(trait::is_operator);
-  draft_.replace(braces, has_result ? "{ __builtin_trap(); }" : "{}");
+  draft_.replace(braces, fmt::format("{{{}}}", has_result ? never_on_host : ""));
 }
 
 void HostHalf::edit_variable(const Declaration& one) {

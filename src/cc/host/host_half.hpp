@@ -2,8 +2,8 @@
 // and device variables are shadows by whose addresses the CUDA runtime knows them.
 #pragma once
 
+#include "cc/host/spaces.hpp"
 #include "worker/source/draft.hpp"
-#include "worker/source/outline.hpp"
 
 #include <memory>
 #include <set>
@@ -50,6 +50,9 @@ public:
   [[nodiscard]] std::vector<Line> lines_that_count() const;
 
 private:
+  [[nodiscard]] bool is_for_device_only(const Declaration& one) const {
+    return spaces_.of(one) == trait::device;
+  }
   void edit_function(const Declaration& one);
   void edit_variable(const Declaration& one);
   void add_managed(const Declaration& one);
@@ -59,6 +62,7 @@ private:
   std::vector<std::string> paths_;
   std::unique_ptr<Outline> outline_;
   const Preprocessed& text_;
+  const ExecutionSpaces spaces_;
   Draft draft_;
   Rendering rendering_;
   bool has_device_code_ = false;

@@ -4,6 +4,16 @@
 #pragma once
 #pragma GCC system_header
 
+namespace __cukiln {
+extern int __print_to(int, const char*, ...) __asm__("dprintf")
+    __attribute__((__visibility__("default")));
+/// The body of each function that is only for the device.
+__attribute__((__noreturn__)) static inline void __never_on_host(const char* __name) {
+  __print_to(2, "cukiln: host code has called the __device__ function %s\n", __name);
+  __builtin_abort();
+}
+}  // namespace __cukiln
+
 #ifdef __CUDACC_EXTENDED_LAMBDA__
 namespace __cukiln {
 template <class _T>

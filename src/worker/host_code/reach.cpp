@@ -33,6 +33,9 @@ public:
     }
     for (const Declaration& one : outline_.all()) {
       if (!is_root(one)) continue;
+      // What is defined under a qualified name needs its first declaration.
+      if (one.owner != none)
+        use(names_.at(one.name()), names_.is_class(one.owner) ? Reach::member : Reach::plain);
       for (std::size_t outer = one.parent; outer != none; outer = outline_[outer].parent) {
         for (const Declarator& part : outline_[outer].declarators)
           use(names_.at(part.name), Reach::plain | Reach::qualifier);

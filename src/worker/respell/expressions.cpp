@@ -67,6 +67,16 @@ void respell_typeof(const Outline& outline, std::size_t at, Draft& draft) {
   draft.replace(at, "auto");
 }
 
+/// `f(T a[0])` becomes `f(T a[])`. Either parameter is a pointer.
+void respell_empty_arrays(const Outline& outline, const Declaration& function, Draft& draft) {
+  const Preprocessed& text = outline.text();
+  for (const Declaration& parameter : outline.parameters(function.parameters)) {
+    const std::size_t name = parameter.name();
+    if (name != none && text[name + 1] == "[" && text[name + 2] == "0" && text[name + 3] == "]")
+      draft.drop(name + 2);
+  }
+}
+
 }  // namespace
 
 void respell_expressions(const Outline& outline, const Corrections& corrections, Draft& draft) {
@@ -82,6 +92,10 @@ void respell_expressions(const Outline& outline, const Corrections& corrections,
   }
   for (std::size_t at = text.size(); at-- > 0;) {
     if (text[at] == "decltype") respell_typeof(outline, at, draft);
+  }
+  for (const Declaration& one : outline.all()) {
+    if (one.kind == Kind::function && text.is_for_nvcc(one.begin))
+      respell_empty_arrays(outline, one, draft);
   }
   for (const std::size_t at : corrections.idle_restricts) draft.drop(at);
   // The host has only templates for such arguments.

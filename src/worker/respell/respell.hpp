@@ -39,7 +39,7 @@ void respell_designators(const Outline& outline, Draft& draft);
 /// Whether the program has nothing that C++20 gives another meaning than C++17 does, by the list in
 /// the standard's annex on compatibility. What only becomes an error does not count.
 bool means_the_same_in_cxx20(const Outline& outline);
-/// Statement expressions, and the corrections that concern one token.
+/// Statement expressions, parameters of size 0, and the corrections that concern one token.
 void respell_expressions(const Outline& outline, const Corrections& corrections, Draft& draft);
 /// What a source needs before it for those.
 std::string_view respelling_preamble();
