@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace cukiln::detail {
 namespace {
@@ -216,8 +217,10 @@ void Variants::save() {
   KernelHistory news = history_;
   news.seconds = usage_.seconds() - saved_seconds_;
   news.launch_seconds = usage_.launch_seconds();
+  // An estimate can also fall.
   if (!std::exchange(has_news_, false) &&
-      news.seconds < std::max(worth_saving, stop_.stop_requested() ? 0 : saved_seconds_ / 8))
+      std::abs(news.seconds) <
+          std::max(worth_saving, stop_.stop_requested() ? 0 : saved_seconds_ / 8))
     return;
   saved_seconds_ += news.seconds;
   for (const auto& entry : entries()) {

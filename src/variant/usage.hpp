@@ -29,7 +29,10 @@ public:
   void note(double seconds) {
     // So much goes to starting any kernel, and no variant saves it.
     constexpr double overhead = 8e-6;
-    timed_seconds_ += std::max(seconds - overhead, 0.0);
+    seconds = std::max(seconds - overhead, 0.0);
+    // The first time may include the driver's loading of the kernel.
+    if (timed_ == 1) timed_seconds_ = std::min(timed_seconds_, seconds);
+    timed_seconds_ += seconds;
     ++timed_;
   }
 

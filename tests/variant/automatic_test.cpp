@@ -176,6 +176,18 @@ TEST_CASE_FIXTURE(Specialising, "a kernel must earn its variant, and short runs 
   CHECK(run(1).variants().at(0).register_limit == 40);
 }
 
+TEST_CASE_FIXTURE(Specialising, "a slow first launch earns nothing") {
+  double milliseconds = 100;
+  driver.on_launch = [&](const fake::Work&, void**) {
+    return fake::Outcome{std::exchange(milliseconds, 0.108)};
+  };
+  {
+    const Kernel k = fresh(usual);
+    for (int i = 0; i < 1000; ++i) k.launch({}, data, 48, 3, 0);
+  }
+  test::check_has(test::run(*this, "cukiln variants").out, {"0.10 s", "too little time"});
+}
+
 TEST_CASE_FIXTURE(Specialising, "one long launch in each run is enough") {
   driver.on_launch = [](const fake::Work&, void**) { return fake::Outcome{2000}; };
   fresh(usual).launch({}, data, 48, 3, 0);

@@ -72,8 +72,9 @@ void report_programs(const fs::path& folder) {
 
   std::cout << "| Step | nvcc | cukiln-cc | Ratio | Output |\n| --- | --- | --- | --- | --- |\n";
   report_step(builds, "launch", 500);
+  // Enough rounds to get past a kernel's first launches, each of which cukiln times.
   for (const char* step : {"reduce", "scan", "select", "radix sort", "merge sort"})
-    report_step(builds, step, 21);
+    report_step(builds, step, 101);
   for (const auto& [name, command] : reloads) {
     const std::vector<double> seconds = medians_of(command, 1);
     if (seconds.empty()) throw cukiln::Error(fmt::format("{} was not reloaded", name));
