@@ -169,6 +169,18 @@ TEST_CASE("any mixture of fragments gives a sound outline") {
   CHECK(understood > 1000);
 }
 
+TEST_CASE("comparisons that were read before do not hide a template's parameters") {
+  std::string text = "template <class T, int N> void f() {";
+  for (int i = 0; i < 40; ++i)
+    text += "a < b" + detail::join(std::vector<std::string>(i, " + c"), "") + ";";
+  const detail::Outline outline(text + "}", [](std::string_view) { return detail::Origin::user; });
+  for (int round = 0; round < 3; ++round) {
+    for (std::size_t at = outline[0].body; at < outline[0].end; ++at)
+      std::ignore = outline.grammar().step(at);
+    CHECK(outline.parameters(outline[0].begin + 1).size() == 2);
+  }
+}
+
 // A pass that was quadratic would take hours over one of these, and one that recursed would crash.
 TEST_CASE("long runs of one fragment") {
   for (const auto& pair :

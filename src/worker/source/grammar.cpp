@@ -55,20 +55,23 @@ bool Grammar::opens_arguments(std::size_t at, bool trusts_templates) const {
 
 std::size_t Grammar::past_arguments(std::size_t at) const {
   constexpr std::size_t most_failures = 16;
-  if (at > failed_at_) failures_ = 0;
-  if (failures_ > most_failures) return none;
+  constexpr std::size_t short_search = 64;
+  if (at < failures_.begin || at > failures_.end) failures_ = {at, at};
   // A name that is both a template and a value somewhere is first taken for the template.
   for (const bool trusts_templates : {true, false}) {
     int depth = 1;
+    std::size_t steps = 0;
     std::size_t i = at + 1;
     for (; !ends_all(i); i = text_.after(i)) {
+      if (++steps > short_search && failures_.count > most_failures) return none;
       if (opens_arguments(i, trusts_templates)) ++depth;
       if (text_[i] == ">" && !text_.spells(i - 1, "->") && !text_.spells(i, ">=") && --depth == 0)
         return i + 1;
     }
-    failed_at_ = std::max(failed_at_, i);
+    if (steps <= short_search || trusts_templates) continue;
+    failures_.end = std::max(failures_.end, i);
+    ++failures_.count;
   }
-  ++failures_;
   return none;
 }
 

@@ -49,9 +49,14 @@ private:
   const Preprocessed& text_;
   std::unordered_set<std::string_view> templates_;
   std::unordered_set<std::string_view> values_{"value"};
-  /// The searches for a '>' that failed within one statement. A limit keeps the time linear.
-  mutable std::size_t failures_ = 0;
-  mutable std::size_t failed_at_ = 0;
+  /// The long searches for a '>' that failed within one statement. A limit on them keeps the time
+  /// linear.
+  struct Failures {
+    std::size_t begin = 0;
+    std::size_t end = 0;
+    std::size_t count = 0;
+  };
+  mutable Failures failures_;
 };
 
 }  // namespace cukiln::detail
