@@ -65,7 +65,11 @@ int S::twin(double) { return 3; }
 __host__ __device__ int before(int);
 __device__ int before(int x) { return x; }
 template <class T> __device__ T after(T x) { return x; }
-template <class T> __host__ __device__ T after(T);
+template <typename U> __host__ __device__ U after(U);
+template <class T> __device__ T bits(T) { return 0; }
+template <> int bits<int>(int x) { return __popc(x); }
+struct Pal { friend __device__ int pal(Pal, unsigned); };
+int pal(Pal, unsigned int x) { return __clz(x); }
 __device__ int lane(int);
 int lane(int) { return threadIdx.x; }
 int lane(long) { return 6; }

@@ -3,6 +3,7 @@
 #include "harness/cases.hpp"
 
 #include <cstdarg>
+#include <ctime>
 
 using namespace cukiln;
 
@@ -134,6 +135,8 @@ TEST_CASE_FIXTURE(Meaning, "the standard library is the host's") {
            "std::is_nothrow_move_assignable_v<pair<int, int>> +"
            "4 * ((pair(1, 2.) <=> pair(1, 3.)) < 0) + sizeof(std::atomic_uint64_t)",
            {.standard = 20}) == 14);
+  CHECK(of("#include <ctime>", "sizeof(tm) * 100 + offsetof(std::tm, tm_zone)") ==
+        sizeof(std::tm) * 100 + offsetof(std::tm, tm_zone));
   CHECK(of("#include <limits>", "std::numeric_limits<long double>::digits") ==
         std::numeric_limits<long double>::digits);
   CHECK(of("#include <type_traits>",

@@ -18,9 +18,11 @@ public:
 private:
   /// What tells it from its overloads, as far as spelling can.
   [[nodiscard]] std::string signature(const Declaration& one) const;
+  /// By their scopes, for two of one name.
+  [[nodiscard]] bool may_declare(const Declaration& other, const Declaration& definition) const;
 
   const Outline& outline_;
-  /// Those that have no body, by name.
+  /// By name, those that have no body or can be specialised.
   std::unordered_multimap<std::string_view, const Declaration*> declarations_;
 };
 

@@ -51,9 +51,9 @@ struct ClosureParts {
   }
 
   /// Only a compiler can tell whether a `const` variable is a constant, as an array's size must be.
-  void capture_const(const std::string& name) {
+  void capture_const(const std::string& name, const std::string& expression) {
     if (!contains(members, known_values)) members += known_values;
-    const std::string value = fmt::format("::__cukiln::__integer({}, 0)", name);
+    const std::string value = fmt::format("::__cukiln::__integer({}, 0)", expression);
     add_parameter("bool __cukiln_is_" + name, fmt::format("bool(__builtin_constant_p({}))", value));
     add_parameter("long long __cukiln_value_" + name,
                   fmt::format("(__builtin_constant_p({0}) ? {0} : 0)", value));
@@ -61,7 +61,7 @@ struct ClosureParts {
                                    "__cukiln_known<__cukiln_type{1}, __cukiln_value_{0}, "
                                    "__cukiln_is_{0}>::get() : __cukiln_held_{0}; ",
                                    name, values.size()));
-    capture("__cukiln_held_" + name, name);
+    capture("__cukiln_held_" + name, expression);
   }
 };
 
@@ -86,7 +86,11 @@ public:
     for (const Declaration& one : own_parameters()) used_.erase(text_[one.name()].text);
     read_captures();
     take_locals();
-    refuse_members();
+    take_members();
+    parts_.parameters.insert(parts_.parameters.end(), outer_parameters_.rbegin(),
+                             outer_parameters_.rend());
+    parts_.arguments.insert(parts_.arguments.end(), outer_arguments_.rbegin(),
+                            outer_arguments_.rend());
 
     const std::string key =
         encode(outline_.full_name(function_, function_.name()), signature(), captured_);
@@ -194,6 +198,7 @@ private:
       };
       std::size_t end = at;
       while (!contains(";}", text_[end].text)) end = text_.after(end);
+      if (text_[end + 1] == ";") ++end;  // that of an enum
       if (std::ranges::none_of(locals_at(outline_, function_, at), is_own) &&
           std::ranges::count(locals_at(outline_, function_, end + 1), at, &Local::name) == 0)
         return true;
@@ -218,7 +223,7 @@ private:
       parts_.capture_array(name);
     } else if (!is_parameter && one.has(trait::is_const) && !own->is_indirect &&
                !contains(type, "<")) {
-      parts_.capture_const(name);
+      parts_.capture_const(name, name);
     } else {
       parts_.capture(name, name);
     }
@@ -227,9 +232,6 @@ private:
   /// From the innermost, which hides the others of its name and may use those before it.
   void take_locals() {
     const std::vector<Local> locals = locals_at(outline_, function_, begin_);
-    // The function's own come last, since one may be a pack.
-    std::vector<std::string> parameters;
-    std::vector<std::string> arguments;
     std::size_t last_repeated = none;
     for (std::size_t index = locals.size(); index-- > 0;) {
       const auto& [one, at, is_template_parameter] = locals[index];
@@ -238,8 +240,8 @@ private:
       if (is_template_parameter) {
         const Declarator& only = one.declarators.front();
         need(one.begin, at);
-        parameters.push_back(text_.run(one.begin, only.type_end()).spelling());
-        arguments.push_back(text_[at - 1] == "." ? name + "..." : name);
+        outer_parameters_.push_back(text_.run(one.begin, only.type_end()).spelling());
+        outer_arguments_.push_back(text_[at - 1] == "." ? name + "..." : name);
       } else if (one.has(trait::is_typedef) && !one.defines_type()) {
         parts_.add_parameter("class " + name, name);
       } else if (one.kind == Kind::record && at == one.tag) {
@@ -257,12 +259,36 @@ private:
         capture(locals[index]);
       }
     }
-    parts_.parameters.insert(parts_.parameters.end(), parameters.rbegin(), parameters.rend());
-    parts_.arguments.insert(parts_.arguments.end(), arguments.rbegin(), arguments.rend());
+  }
+
+  /// Types and constants come as the function sees them, like its own.
+  void take_member(const Declaration& member, std::size_t at) {
+    const std::string name(text_[at].text);
+    if (!used_.contains(name) || !is_free(name)) return;
+    const bool is_type = at == member.tag || member.has(trait::is_typedef);
+    // Which of its namesakes is meant is the compiler's choice, so each must be fit to copy.
+    const auto is_on_device = [&](const Declaration& one) {
+      return one.kind == Kind::variable && one.has(trait::device) &&
+             std::ranges::any_of(one.declarators, [&](auto& it) { return text_[it.name] == name; });
+    };
+    const Declaration& owner = outline_[member.parent];
+    const bool is_enumerator = owner.kind == Kind::enumeration;
+    const bool is_static_constant = member.kind == Kind::variable && member.has(trait::is_static) &&
+                                    member.has(trait::constant | trait::is_const) &&
+                                    text_[at + 1] != "[";
+    const bool is_constant =
+        (is_enumerator || is_static_constant) && std::ranges::none_of(outline_.all(), is_on_device);
+    if (member.has(trait::is_template | trait::specialisation) || (!is_type && !is_constant)) {
+      refusal_ = member_refusal(name);
+    } else if (captured_.insert(text_[at].text).second) {
+      if (is_type) return parts_.add_parameter("class " + name, name);
+      // An enum that has no name can be no template's argument, so its value comes as an integer.
+      parts_.capture_const(name, is_enumerator && owner.tag == none ? '+' + name : name);
+    }
   }
 
   /// The template stands outside the function's class, where such a name would mean another thing.
-  void refuse_members() {
+  void take_members() {
     Names scopes{text_[function_.owner].text};
     for (const Declaration* one = &function_; outline_.is_member(*one);) {
       one = &outline_[one->parent];
@@ -278,12 +304,9 @@ private:
       for (std::size_t index = outline_.index_of(*one) + 1; index < one->next; ++index) {
         const Declaration& member = outline_[index];
         if (member.has(trait::local | trait::untyped)) continue;
-        for (const Declarator& declarator : member.declarators) {
-          const std::string_view name = text_[declarator.name].text;
-          if (used_.contains(name) && is_free(name)) refusal_ = member_refusal(name);
-        }
-        if (member.defines_type() && used_.contains(text_[member.tag].text))
-          refusal_ = member_refusal(text_[member.tag].text);
+        for (const Declarator& declarator : member.declarators)
+          take_member(member, declarator.name);
+        if (member.defines_type()) take_member(member, member.tag);
       }
     }
   }
@@ -327,6 +350,9 @@ private:
   Names needed_;
   Names captured_;
   ClosureParts parts_;
+  /// Those of the templates around it, from the innermost. They go last, since one may be a pack.
+  std::vector<std::string> outer_parameters_;
+  std::vector<std::string> outer_arguments_;
   std::string refusal_;
 };
 

@@ -40,6 +40,21 @@ void locals(int* total, int one) {
 }
 
 struct Solver {
+  using Index = short;
+  struct Pair {
+    int first, second;
+  };
+  static constexpr int lanes = 2;
+  enum { rows = 1 };
+
+  void use_own_names() const {
+    int* const sum = total;
+    for_each(1, [=] __device__(Index i) {
+      enum { none, count };
+      const Pair pairs[lanes * rows] = {{1, 2}, {3, 4}};
+      atomicAdd(sum, pairs[count].second + i);
+    });
+  }
   void run() const {
     int* const sum = total;
     for_each(2, [sum, n = count + 1] __device__(int i) { atomicAdd(sum, n + i); });
@@ -63,7 +78,8 @@ int main(int argc, char**) {
   scaled<float, 2>(total, 1.5f);
   locals(total, argc);
   Solver{total, 1}.run();
+  Solver{total, 1}.use_own_names();
   std::printf("%d %d\n", both(2),
               int(__nv_is_extended_host_device_lambda_closure_type(decltype(both))));
-  return verdict(total, 49);
+  return verdict(total, 53);
 }
