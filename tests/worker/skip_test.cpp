@@ -298,6 +298,34 @@ TEST_CASE_FIXTURE(Skipping, "a constexpr function that fails goes alone, if noth
   CHECK_ERROR(CompileError, value(before, "util::is_quiet()"), "text.cu(3)");
 }
 
+TEST_CASE_FIXTURE(Skipping, "a class of the host lends its types and constants, but not its size") {
+  const std::string before = R"(#include <fstream>
+    #include <thrust/device_vector.h>
+    template <class T> struct Grid { std::ofstream file; enum { rank = sizeof(T) }; };
+    class Solver {
+      std::ofstream log, errors;
+      thrust::device_vector<float> values;
+    public:
+      Solver(const Solver&);
+      struct Params { int n[3]; };
+      static constexpr int lanes = 4;
+      __device__ static int twice(int n) { return 2 * n; }
+      __device__ static int size() { return sizeof(Solver); }
+      __device__ static int part() { return sizeof values; }
+      using Self = Solver;
+      int last;
+    };
+    void run(Solver& solver) {})";
+  CHECK(value(before,
+              "Solver::twice(Solver::lanes) + sizeof(Solver::Params) + Grid<short>::rank") == 22);
+  for (const char* use :
+       {"sizeof(Solver)", "Solver::size()", "Solver::part()", "sizeof(Solver::Self)",
+        "sizeof(Grid<int>)", "sizeof(Grid<int>::file)", "sizeof(struct Solver)"}) {
+    INFO(use);
+    CHECK_ERROR(CompileError, value(before, use), "text.cu(");
+  }
+}
+
 TEST_CASE_FIXTURE(Skipping, "what device code may use does not go with a class that fails") {
   write("util.h", R"(#include <cstdio>
     namespace util {

@@ -2,6 +2,7 @@
 
 #include "support/text.hpp"
 #include "worker/compiler/messages.hpp"
+#include "worker/host_code/scopes.hpp"
 
 namespace cukiln::detail {
 namespace {
@@ -101,6 +102,7 @@ private:
     if (one.kind == Kind::assertion || one.has(trait::is_friend)) return Fate::dropped;
     if (one.kind != Kind::variable || one.has(trait::device | trait::is_template)) return {};
     if (one.has(trait::is_static)) return Fate::hidden;
+    if (is_in_mere_scope(outline_, reach_, one)) return Fate::hidden;
     const Declarator& only = one.declarators.front();
     if (one.declarators.size() != 1) return {};
     if (token_ > only.value && only.name + 1 == only.value) return Fate::bodiless;
