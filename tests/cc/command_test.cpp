@@ -103,6 +103,22 @@ void ENTRY(float* x) {
   refused("-dlink a.o b.o", {"each have a pointer of their own"});
 }
 
+TEST_CASE_FIXTURE(Programs, "only what a kernel can reach must be defined for the device") {
+  write("k.cu", R"(template <class T> struct List { List() : first(new T) {} T* first; };
+struct Queue { Queue(); __device__ void clear(); List<int> items; };
+Queue::Queue() {}
+__device__ int elsewhere();
+__device__ int idle() { return elsewhere(); }
+__device__ void Queue::clear() { *items.first = VALUE; }
+__global__ void k(Queue* queue) { queue->clear(); }
+int main() { Queue queue; })");
+  for (const std::string flags :
+       {"-rdc=true -arch=sm_90 k.cu ", "-rdc=true -arch=compute_90 k.cu "}) {
+    must("cukiln-cc -DVALUE=0 " + flags);
+    refused(flags + "'-DVALUE=idle()'", {"elsewhere() is used but not defined"});
+  }
+}
+
 TEST_CASE_FIXTURE(Programs, "a shared library shows the kernels that ask to be shown") {
   write("k.cu", R"(__attribute__((visibility("default"))) __global__ void shown();
 __global__ void shown() {}

@@ -45,7 +45,7 @@ TEST_CASE_FIXTURE(Programs, "a function runs where any of its declarations says"
 #include <cstdio>
 using Real = float;
 namespace n {
-template <class T> struct Lane { __device__ int get(T) const; int get(T); };
+template <class T> struct Lane { __device__ int get(T) const; int get(T); using Id = int; Id id(); };
 struct S {
   __device__ S();
   __device__ int lane(Real);
@@ -56,6 +56,7 @@ struct S {
 }
 template <class T> int n::Lane<T>::get(T) const { return __popc(threadIdx.x); }
 template <class T> int n::Lane<T>::get(T) { return 1; }
+template <class T> inline n::Lane<T>::Id n::Lane<T>::id() { return 0; }
 using namespace n;
 S::S() { __syncthreads(); }
 int S::lane(float) { return threadIdx.x; }

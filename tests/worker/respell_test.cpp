@@ -121,6 +121,33 @@ TEST_CASE_FIXTURE(Meaning, "a parameter may be an array of size 0") {
                  "int all[] = {1, 30}; return Row<int>::at(all, nullptr);") == 42);
 }
 
+TEST_CASE_FIXTURE(Meaning, "a static member is a constant through this") {
+  CHECK(of(R"(template <class T> struct Base { static constexpr bool wide = sizeof(T) > 2; };
+template <class T> struct S : Base<T> {
+  char pad[3];
+  __device__ int f() const { if constexpr (not this->wide && sizeof this->pad == 3) return 1; else return 2; }
+};)",
+           "S<int>().f() * 10 + S<char>().f()") == 21);
+}
+
+TEST_CASE_FIXTURE(Meaning, "the traits of pointers and allocators give their types") {
+  CHECK(of(R"(#include <memory>
+#include <type_traits>
+template <class T> struct Handle { using difference_type = short; };
+template <class T, int> struct Pool {
+  using value_type = T;
+  using pointer = Handle<T>;
+  template <class U> struct rebind { using other = Pool<U, 0>; };
+};
+using Own = std::allocator_traits<Pool<int, 1>>;
+using Usual = std::allocator_traits<std::allocator<int>>;
+static_assert(std::is_same_v<Own::const_pointer, Handle<const int>>);
+static_assert(std::is_same_v<Own::rebind_traits<char>::allocator_type, Pool<char, 0>>);
+static_assert(std::is_same_v<Usual::rebind_alloc<char>, std::allocator<char>>);
+static_assert(std::is_same_v<std::pointer_traits<Handle<long>>::element_type, long>);)",
+           "sizeof(Own::size_type) * 10 + sizeof(Usual::size_type)") == 28);
+}
+
 TEST_CASE_FIXTURE(Meaning, "a host operator counts where it is not evaluated") {
   CHECK(of("struct A {}; struct W { W(A) {} }; W operator+(W a, W) { return a; }\n"
            "template <class T, class = void> struct Adds { static constexpr int n = 1; };\n"

@@ -195,6 +195,13 @@ __device__ void S::Inner::idle_too() {})",
               "S().used()") == 7);
 }
 
+TEST_CASE_FIXTURE(Skipping, "a class that is left out takes its methods with it") {
+  CHECK(value(R"(#include <fstream>
+template <class T> struct S { std::ofstream log; __device__ static void set(T*, S*); };
+template <class T> __device__ void S<T>::set(T* p, S*) { *p = 1; })",
+              "3") == 3);
+}
+
 TEST_CASE_FIXTURE(Skipping, "a file included within a declaration shares its fate") {
   write("values.inc", "1, n");
   write("body.inc", "int local = 1; throw local;");

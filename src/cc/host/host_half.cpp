@@ -64,6 +64,18 @@ void keep_function_name(const TokenRun& tokens, Edits& edits) {
   for (const TokenRun& part : {tokens.upto(name), tokens.from(at)}) edits.take(part);
 }
 
+/// Before C++20, g++ needs the `typename` in `template <class T> typename S<T>::type S<T>::f()`.
+void mark_result_as_type(const Outline& outline, const Declaration& one, Draft& draft) {
+  const Preprocessed& text = outline.text();
+  std::size_t at = one.head;
+  for (unsigned traits = 0; is_among(text[at = outline.grammar().past_attributes(at, traits)].text,
+                                     "inline __inline__ constexpr const");)
+    ++at;
+  const Grammar::Name result = outline.grammar().name_at(at);
+  if (result.last != none && result.owner != none && result.end <= one.declarators.front().begin)
+    draft.insert_before(at, " typename ");
+}
+
 }  // namespace
 
 HostHalf::HostHalf(std::string_view preprocessed, const std::vector<std::string>& toolkit_dirs,
@@ -126,6 +138,8 @@ void HostHalf::edit_function(const Declaration& one) {
       outline_->scope_of(one) == "std::")
     draft_.drop(one.begin, one.end);
   if (one.body == none) return;
+  if (one.has(trait::is_template) && one.owner != none && text_.is_for_nvcc(one.head))
+    mark_result_as_type(*outline_, one, draft_);
   if (is_kernel) {
     std::ignore = name_of(one, one.name());
     draft_.drop(one.body, one.end);

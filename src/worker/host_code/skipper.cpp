@@ -124,6 +124,15 @@ void Skipper::hide_namesakes(const Declaration& one, const std::string& cause) {
   }
 }
 
+/// Those that are defined outside it go with a class. If a namesake's go too, it does not link.
+void Skipper::drop_members(const Declaration& record) {
+  for (const Declaration& other : outline_.all()) {
+    if (other.owner != none && names_.at(other.owner) == names_.at(record.tag) &&
+        !other.has(trait::specialisation) && !other.defines_type())
+      at_least_[outline_.index_of(other)] = Fate::dropped;
+  }
+}
+
 bool Skipper::mend(const std::vector<PlacedEntry>& errors) {
   bool mended = false;
   for (const auto& [entry, token, inner] : errors) {
@@ -136,6 +145,7 @@ bool Skipper::mend(const std::vector<PlacedEntry>& errors) {
     causes_.insert_or_assign(remedy->index, cause);
     if (remedy->fate == Fate::hidden && one.kind != Kind::function && !outline_.is_member(one))
       hide_namesakes(one, cause);
+    if (remedy->fate == Fate::hidden && one.kind == Kind::record) drop_members(one);
     mended = true;
   }
   if (mended) reach_ = find_reach(outline_, names_, purpose_, at_least_);

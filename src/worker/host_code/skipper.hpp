@@ -44,6 +44,7 @@ private:
   void hide(const Declaration& one, Draft& draft) const;
   void take_body(const Declaration& one, Draft& draft) const;
   [[nodiscard]] std::string why_hidden(std::size_t token) const;
+  void drop_members(const Declaration& record);
   void hide_namesakes(const Declaration& one, const std::string& cause);
   [[nodiscard]] std::vector<std::size_t> names_of(const Declaration& one) const;
 

@@ -76,13 +76,23 @@ void list_namesakes(const LinkTask& task, Artifact& linked) {
   }
 }
 
+/// Only the linker knows which functions nothing can call, and those may use what is not defined.
+LinkerOutput run_linker_or_explain(const Job& job, const LinkTask& task, const std::string& arch) {
+  try {
+    return run_linker(job, task, arch);
+  } catch (const CompileError&) {
+    refuse_undefined(job, task);
+    throw;
+  }
+}
+
 }  // namespace
 
 Artifact link(const Job& job, const LinkTask& given) {
   const Artifact& main = given.objects.front().artifact;
   const LinkTask task = described(given, main.arch);
-  refuse_undefined(job, task);
-  LinkerOutput output = run_linker(job, task, main.arch);
+  refuse_duplicates(job, task);
+  LinkerOutput output = run_linker_or_explain(job, task, main.arch);
   refuse_warnings(job, output.log);
 
   Artifact linked = main;
@@ -94,6 +104,8 @@ Artifact link(const Job& job, const LinkTask& given) {
     const Ptx ptx(output.image);
     outline = outline_ptx(ptx);
     list_symbols(ptx, outline);
+    // For PTX the linker leaves that to the driver.
+    if (!outline.undefined.empty()) refuse_undefined(job, task);
     refuse_undefined(job, LinkTask{{{"", outline}}});
     linked.image = with_register_limit(output.image, job.settings);
   }

@@ -67,6 +67,15 @@ void respell_typeof(const Outline& outline, std::size_t at, Draft& draft) {
   draft.replace(at, "auto");
 }
 
+/// In `if constexpr (this->n)` nvcc finds the static member, where NVRTC asks for the object.
+void respell_this(const Preprocessed& text, std::size_t open, Draft& draft) {
+  for (std::size_t at = open + 1; at + 1 < text.after(open); at = text.after(at)) {
+    if (text[at] != "this" || !text.spells(at + 1, "->") || text[at - 1] == "sizeof") continue;
+    draft.drop(at, at + 3);
+    draft.replace(at, " ::__ck_class<decltype(this)>::type::");
+  }
+}
+
 /// `f(T a[0])` becomes `f(T a[])`. Either parameter is a pointer.
 void respell_empty_arrays(const Outline& outline, const Declaration& function, Draft& draft) {
   const Preprocessed& text = outline.text();
@@ -84,6 +93,8 @@ void respell_expressions(const Outline& outline, const Corrections& corrections,
   for (std::size_t at = 1; at < text.size(); ++at) {
     if (text[at] == "{" && text[at - 1] == "(" && text[at - 2] != "for" && text.is_for_nvcc(at))
       respell_statements(outline, at, draft);
+    if (text[at] == "constexpr" && text[at - 1] == "if" && text.is_for_nvcc(at))
+      respell_this(text, at + 1, draft);
     if (corrections.refuses_marked_lambdas && text[at - 1] == "]" && text[at - 2] != "]")
       unmark_lambda(text, at, draft);
     if (is_arm_host && text[at] == "wchar_t" && text.origin_of(at) == Origin::user)
@@ -111,6 +122,8 @@ void respell_expressions(const Outline& outline, const Corrections& corrections,
 
 std::string_view respelling_preamble() {
   return "template <class _T> using __ck_array = _T[];\n"
+         "template <class> struct __ck_class;"
+         " template <class _T> struct __ck_class<_T*> { typedef _T type; };\n"
          "constexpr size_t __ck_least(size_t __a, size_t __b) { return __a < __b ? __a : __b; }\n"
          "constexpr size_t __ck_most(size_t __a, size_t __b) { return __a < __b ? __b : __a; }\n"
          "inline char* __ck_after(const volatile void* __all, const volatile void* __last, size_t "

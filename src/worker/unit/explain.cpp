@@ -56,7 +56,8 @@ std::string remedy(const Unit& unit, std::string_view log) {
         "the features of that one architecture",
         unit.target());
   }
-  if (contains(log, "__nv_name_map")) {
+  // After an error in the source, the names fail too.
+  if (contains(errors.empty() ? log : errors.front().lines, "__nv_name_map")) {
     return fmt::format(
         "each of these must name one kernel, with its parameters if it is overloaded: {}",
         join(unit.job().instances(), "; "));
@@ -196,20 +197,24 @@ void refuse_undefined(const Unit& unit, const Artifact& artifact) {
   if (!artifact.undefined.empty()) does_not_link(unit.job(), artifact.undefined, unit.skipper());
 }
 
-void refuse_undefined(const Job& job, const LinkTask& task) {
-  std::set<std::string> missing;
-  for (const auto& object : task.objects)
-    missing.insert(object.artifact.undefined.begin(), object.artifact.undefined.end());
-  // Link-time optimisation would pick one of two definitions in silence.
+void refuse_duplicates(const Job& job, const LinkTask& task) {
   std::map<std::string, std::string> owners;
   for (const auto& object : task.objects) {
     for (const auto& [symbol, exclusive] : object.artifact.defined) {
-      missing.erase(symbol);
       if (!exclusive || owners.emplace(symbol, object.file).second) continue;
       throw CompileError(job.main.name() + " does not link:",
                          fmt::format("error: {} is defined in both {} and {}",
                                      readable_symbol(symbol), owners[symbol], object.file));
     }
+  }
+}
+
+void refuse_undefined(const Job& job, const LinkTask& task) {
+  std::set<std::string> missing;
+  for (const auto& object : task.objects)
+    missing.insert(object.artifact.undefined.begin(), object.artifact.undefined.end());
+  for (const auto& object : task.objects) {
+    for (const auto& defined : object.artifact.defined) missing.erase(defined.first);
   }
   for (const std::string& symbol : missing) {
     for (const auto& object : task.objects) {

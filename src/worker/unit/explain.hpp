@@ -23,9 +23,11 @@ std::string without_noise(const Unit& unit, std::string_view log, const Artifact
 void list_symbols(const Ptx& ptx, Artifact& artifact);
 
 /// Both throw CompileError with each symbol that nothing defines: in one file, or in the objects to
-/// link, where one that two define is refused too.
+/// link.
 void refuse_undefined(const Unit& unit, const Artifact& artifact);
 void refuse_undefined(const Job& job, const LinkTask& task);
+/// Link-time optimisation would pick one of two definitions in silence.
+void refuse_duplicates(const Job& job, const LinkTask& task);
 
 /// Throws CompileError if a kernel uses one of `host_variables`, which are symbols.
 void refuse_host_variables(const Job& job, const Artifact& artifact,

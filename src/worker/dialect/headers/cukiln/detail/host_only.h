@@ -12,9 +12,6 @@ template <class _T> struct allocator {
   typedef _T* pointer;
   typedef const _T* const_pointer;
 };
-template <class _A> struct allocator_traits {
-  typedef typename _A::value_type value_type;
-};
 template <size_t _Words> class __host_object {
   void* __words[_Words];
 
