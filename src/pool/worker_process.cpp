@@ -86,9 +86,14 @@ WorkerProcess::WorkerProcess(const std::string& program, std::size_t memory_limi
   std::string job = role;
   std::string locale = "LC_ALL=C";
   std::string libraries = "LD_LIBRARY_PATH=" + environment("LD_LIBRARY_PATH");
+  // NVRTC spends a tenth of its time on faults of its heap, unless that has huge pages and grows in
+  // large steps. An older glibc passes over what it does not know.
+  std::string heap =
+      "GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.top_pad=0x400000:"
+      "glibc.malloc.mmap_threshold=0x2000000:glibc.malloc.trim_threshold=0x4000000";
   const std::array<char*, 7> arguments{name.data(),   identity.data(), limit.data(), host.data(),
                                        family.data(), job.data(),      nullptr};
-  const std::array<char*, 3> variables{locale.data(), libraries.data(), nullptr};
+  const std::array<char*, 4> variables{locale.data(), libraries.data(), heap.data(), nullptr};
 
   posix_spawn_file_actions_t actions;
   ::posix_spawn_file_actions_init(&actions);

@@ -14,7 +14,8 @@ TEST_CASE_FIXTURE(Programs,
   must(
       "header=$(cukiln-cc -M k.cu | grep -om1 '[^ ]*/cuda/std/__cccl/version.h') && "
       "mkdir -p own/cuda/std/__cccl && "
-      "sed 's/^#define CCCL_VERSION .*/#define CCCL_VERSION (__CUDA_ARCH__ ? 9000000 : 3000000)/' "
+      "sed 's/^#define CCCL_VERSION .*/#ifdef __CUDA_ARCH__\\n#define CCCL_VERSION "
+      "9000000\\n#else\\n&\\n#endif/' "
       "\"$header\" >own/cuda/std/__cccl/version.h");
   refused("-c -Iown k.cu", {"CCCL 3.0 to 3.5", "-DCUKILN_ANY_CCCL"});
 }
