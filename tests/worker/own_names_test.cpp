@@ -122,6 +122,10 @@ TEST_CASE_FIXTURE(OwnNames, "a copy of a library is known by its own file, which
 
 TEST_CASE_FIXTURE(OwnNames, "a project's own copy of CCCL is read as the toolkit's is") {
   const test::fs::path cccl = detail::ToolchainFinder({}).get().include_dirs.front();
+  if (!test::fs::exists(cccl / "cub/detail/launcher")) {
+    MESSAGE("the toolkit's CCCL is too old to be known in a copy");
+    return;
+  }
   for (const auto& [part, place] :
        {std::pair("cuda", "third/libcudacxx/include"), std::pair("cub", "third/cub"),
         std::pair("thrust", "third/thrust")}) {

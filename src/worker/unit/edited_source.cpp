@@ -130,6 +130,9 @@ std::map<std::string, std::string> EditedSource::users_texts() {
 std::string EditedSource::preamble() const {
   std::string text(editing_.standard != 0 ? respelling_preamble() : "");
   if (skipper_) text += skipper_preamble();
+  // NVRTC 12 puts its process's number into the private symbols of a file that has no public one.
+  if (!editing_.own_tag.empty())
+    text += fmt::format("extern \"C\" __device__ void {}() {{}}\n", editing_.own_tag);
   // The compiler reads its built-in header again, whose macros must not reach the text twice.
   std::set<std::string_view> names;
   for (const auto& [offset, at] : rendering_.value().tokens) {
