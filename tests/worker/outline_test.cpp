@@ -171,7 +171,7 @@ TEST_CASE("any mixture of fragments gives a sound outline") {
 
 TEST_CASE("comparisons that were read before do not hide a template's parameters") {
   std::string text = "template <class T, int N> void f() {";
-  for (int i = 0; i < 40; ++i)
+  for (std::size_t i = 0; i < 40; ++i)
     text += "a < b" + detail::join(std::vector<std::string>(i, " + c"), "") + ";";
   const detail::Outline outline(text + "}", [](std::string_view) { return detail::Origin::user; });
   for (int round = 0; round < 3; ++round) {
