@@ -27,6 +27,8 @@ inline double median(std::vector<double> values) {
 
 std::string read_text(const fs::path& path);
 std::string shell_word(std::string_view word);
+/// Throws cukiln::Error if it fails.
+void run_command(const std::string& command);
 /// Of the numbers that the command prints. Empty if it fails.
 std::vector<double> medians_of(const std::string& command, int repeats);
 

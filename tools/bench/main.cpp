@@ -22,6 +22,10 @@ std::string bench::shell_word(std::string_view word) {
   return '\'' + cukiln::detail::replace_all(word, "'", "'\\''") + '\'';
 }
 
+void bench::run_command(const std::string& command) {
+  if (std::system(command.c_str()) != 0) throw cukiln::Error("this failed: " + command);
+}
+
 std::vector<double> bench::medians_of(const std::string& command, int repeats) {
   std::vector<std::vector<double>> columns;
   for (int i = 0; i < repeats; ++i) {

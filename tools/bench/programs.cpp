@@ -16,10 +16,6 @@ namespace {
 
 using Measure = double (*)(const char* step, std::uint64_t* checksum);
 
-void run_command(const std::string& command) {
-  if (std::system(command.c_str()) != 0) throw cukiln::Error("this failed: " + command);
-}
-
 Measure build_library(const std::string& compiler, const fs::path& library) {
   run_command(fmt::format(
       "{} -O2 -arch=native -shared -Xcompiler -fPIC,-fvisibility=hidden kernels/bench/program.cu "

@@ -45,7 +45,7 @@ Built build_both_ways(const Json& spec, const fs::path& folder) {
   for (const std::string& flag : built.options.flags) command += ' ' + shell_word(flag);
   const cukiln::Loader loader({.cache_dir = folder / "cache"});
   auto own = loader.compile_async(file, built.options);
-  if (std::system(command.c_str()) != 0) throw cukiln::Error("this failed: " + command);
+  run_command(command);
   own.get();
   return built;
 }

@@ -149,12 +149,13 @@ void HostHalf::edit_function(const Declaration& one) {
     }
     return;
   }
+  const bool is_for_device_only = spaces_.of(one) == trait::device;
   // The runtime's header has the device's version of a call under the name of the host's.
-  if (one.has(trait::device) && spaces_.of(one) != trait::device &&
+  if (one.has(trait::device) && !is_for_device_only &&
       has_word(text_.run(one.head, one.name()).spelling(), "cudart_builtin"))
     return draft_.drop(one.begin, one.end);
   // The host may need a constexpr function's value, and the type that `auto` stands for.
-  if (!is_for_device_only(one) || one.has(trait::constant)) return;
+  if (!is_for_device_only || one.has(trait::constant)) return;
   std::size_t braces = one.body;
   while (text_.after(braces) != one.end) braces = text_.after(braces);
   if (one.has(trait::deduced)) return draft_.insert_after(braces, std::string(never_on_host));
@@ -241,7 +242,7 @@ std::vector<HostHalf::Line> HostHalf::lines_that_count() const {
   const std::vector<Declaration>& all = outline_->all();
   for (const Declaration& one : all) {
     const bool is_device_code =
-        one.has(trait::global) || (is_for_device_only(one) && !one.has(trait::constant));
+        one.has(trait::global) || (spaces_.of(one) == trait::device && !one.has(trait::constant));
     if (one.kind == Kind::function && is_device_code) leave_out(one.body, one.end);
   }
   // From the last, since each can only name those before it.

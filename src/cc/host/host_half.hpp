@@ -50,9 +50,6 @@ public:
   [[nodiscard]] std::vector<Line> lines_that_count() const;
 
 private:
-  [[nodiscard]] bool is_for_device_only(const Declaration& one) const {
-    return spaces_.of(one) == trait::device;
-  }
   void edit_function(const Declaration& one);
   void edit_variable(const Declaration& one);
   void add_managed(const Declaration& one);
